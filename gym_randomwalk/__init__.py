@@ -1,0 +1,19 @@
+"""Random walks and bandits as Gymnasium environments. Importing this registers their ids.
+
+Example:
+    >>> import gymnasium
+    >>> env = gymnasium.make("RandomWalk-v0")
+    >>> env.reset(seed=0)
+    (5, {})
+    >>> env.step(1)
+    (6, 0.0, False, False, {})
+"""
+
+from gym_randomwalk.bandit.env import BinomialBanditEnv, GaussianBanditEnv
+from gym_randomwalk.one_hot import OneHot
+from gym_randomwalk.registration import register_all
+from gym_randomwalk.walk.env import RandomWalkEnv
+
+__all__ = ["ENV_IDS", "BinomialBanditEnv", "GaussianBanditEnv", "OneHot", "RandomWalkEnv"]
+
+ENV_IDS = register_all()

@@ -1,0 +1,58 @@
+"""What the single and the vector form of an environment have in common."""
+
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from gym_randomwalk.rendering.display import Display
+
+# P[state][action] is a list of (probability, next state, reward, terminated).
+Model = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
+
+METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 8}
+
+
+class Problem(Protocol):
+    """The one definition of a problem, from which both forms and the model are made."""
+
+    n_observations: int
+    n_actions: int
+    metadata: dict[str, Any]
+
+    def model(self) -> Model:
+        """Return the toy-text model, or raise `AttributeError` with the reason for having none."""
+
+    def start_distribution(self) -> NDArray[np.float64]:
+        """Return the chance of each first observation."""
+
+
+ProblemT = TypeVar("ProblemT", bound=Problem)
+
+
+class Published(Generic[ProblemT]):
+    """An environment's problem, metadata, display and toy-text model."""
+
+    metadata: dict[str, Any]
+    render_mode: str | None
+
+    def _publish(self, problem: ProblemT, render_mode: str | None) -> None:
+        modes = METADATA["render_modes"]
+        if render_mode is not None and render_mode not in modes:
+            raise ValueError(f"render_mode must be None or one of {modes}, got {render_mode!r}")
+        self.problem = problem
+        self.render_mode = render_mode
+        # A copy, because Gymnasium 1.1's vector classes write to it.
+        self.metadata = METADATA | problem.metadata
+        self._display = Display()
+
+    @cached_property
+    def P(self) -> Model:
+        """The model, as in Gymnasium's toy-text environments. It is built on first use."""
+        return self.problem.model()
+
+    @property
+    def initial_state_distrib(self) -> NDArray[np.float64]:
+        """The chance of each first observation."""
+        return self.problem.start_distribution()

@@ -1,0 +1,1 @@
+"""Text, frames and windows. Drawing libraries load at the first frame."""

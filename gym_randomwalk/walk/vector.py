@@ -1,0 +1,48 @@
+"""The native vector form of the random walk."""
+
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import AutoresetMode
+from numba.extending import register_jitable
+
+from gym_randomwalk._compile import compiled
+from gym_randomwalk.vector import Flags, Floats, Info, Ints, NativeVectorEnv
+from gym_randomwalk.walk.problem import PublishedWalk, Walk, draw_move, move, move_lanes
+from gym_randomwalk.walk.scene import WalkScene
+
+register_jitable(move)
+register_jitable(draw_move)
+_move_lanes = compiled(move_lanes)
+
+
+class RandomWalkVectorEnv(PublishedWalk, NativeVectorEnv[Walk]):
+    """`num_envs` copies of `RandomWalkEnv`, whose keywords it takes."""
+
+    def __init__(
+        self,
+        num_envs: int = 1,
+        *,
+        max_episode_steps: int | None = None,
+        autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+        render_mode: str | None = None,
+        **keywords: Any,
+    ) -> None:
+        super().__init__(Walk(**keywords), num_envs, max_episode_steps, autoreset_mode, render_mode)
+        self._max_steps = self.problem.max_steps
+        self._uniforms = np.zeros((2, self.num_envs))
+        self._restart(self._everyone)
+
+    def _restart(self, lanes: Flags) -> None:
+        np.putmask(self._observations, lanes, self.problem.start)
+
+    def _advance(self, actions: Ints) -> tuple[Floats, Flags, Info]:
+        walk, states, uniforms = self.problem, self._observations, self._uniforms
+        if walk.is_random:
+            self.np_random.random(out=uniforms)
+        rewards, ends = np.empty(self.num_envs), np.empty(self.num_envs, bool)
+        _move_lanes(walk.layout, walk.slip, walk.max_jump, states, actions, uniforms, rewards, ends)
+        return rewards, ends, {}
+
+    def _scene(self, lane: int) -> WalkScene:
+        return WalkScene(self.problem, int(self._observations[lane]))
