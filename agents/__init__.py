@@ -1,0 +1,96 @@
+"""Textbook learners for any discrete Gymnasium environment, and the tools to study them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from agents._version import __version__
+from agents.bandits.epsilon_greedy import EpsilonGreedy
+from agents.bandits.gradient import GradientBandit
+from agents.bandits.neural import NeuralBandit
+from agents.bandits.softmax import Softmax
+from agents.bandits.thompson import BetaThompson, GaussianThompson
+from agents.bandits.ucb import UCB
+from agents.control.expected_sarsa import ExpectedSarsa
+from agents.control.n_step_sarsa import NStepSarsa
+from agents.control.q_learning import QLearning
+from agents.control.sarsa_lambda import SarsaLambda
+from agents.core.schedule import Schedule
+from agents.prediction import features
+from agents.prediction.batch import BatchMonteCarlo, BatchTD
+from agents.prediction.lambda_return import LambdaReturn
+from agents.prediction.monte_carlo import MonteCarlo
+from agents.prediction.n_step_td import NStepTD
+from agents.prediction.td_lambda import TDLambda
+from agents.prediction.true_online import TrueOnlineTDLambda
+
+if TYPE_CHECKING:
+    from agents.diagnosis.diagnose import diagnose
+    from agents.diagnosis.report import Report
+    from agents.exact.evaluation import action_values, state_distribution, state_values
+    from agents.exact.optimal import optimal_policy, optimal_values
+    from agents.exact.returns import n_step_return_moments
+    from agents.plotting import plot
+    from agents.running.train import train
+    from agents.sweeping.sweep import sweep
+
+__all__ = [
+    "UCB",
+    "BatchMonteCarlo",
+    "BatchTD",
+    "BetaThompson",
+    "EpsilonGreedy",
+    "ExpectedSarsa",
+    "GaussianThompson",
+    "GradientBandit",
+    "LambdaReturn",
+    "MonteCarlo",
+    "NStepSarsa",
+    "NStepTD",
+    "NeuralBandit",
+    "QLearning",
+    "Report",
+    "SarsaLambda",
+    "Schedule",
+    "Softmax",
+    "TDLambda",
+    "TrueOnlineTDLambda",
+    "__version__",
+    "action_values",
+    "diagnose",
+    "features",
+    "n_step_return_moments",
+    "optimal_policy",
+    "optimal_values",
+    "plot",
+    "state_distribution",
+    "state_values",
+    "sweep",
+    "train",
+]
+
+# These need SciPy, xarray, joblib or Matplotlib, so they load when first used.
+_LAZY = {
+    "Report": "diagnosis.report",
+    "action_values": "exact.evaluation",
+    "diagnose": "diagnosis.diagnose",
+    "n_step_return_moments": "exact.returns",
+    "optimal_policy": "exact.optimal",
+    "optimal_values": "exact.optimal",
+    "plot": "plotting",
+    "state_distribution": "exact.evaluation",
+    "state_values": "exact.evaluation",
+    "sweep": "sweeping.sweep",
+    "train": "running.train",
+}
+
+if not TYPE_CHECKING:  # Otherwise a type checker would accept any name.
+
+    def __getattr__(name: str) -> Any:
+        if name not in _LAZY:
+            raise AttributeError(f"module 'agents' has no attribute {name!r}")
+        globals()[name] = value = getattr(import_module(f"agents.{_LAZY[name]}"), name)
+        return value
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,1 @@
+"""Agents that learn which arm pays best in each context."""

@@ -1,0 +1,1 @@
+"""Agents that learn action values while they explore."""

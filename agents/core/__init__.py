@@ -1,0 +1,1 @@
+"""What the agents share: checks, settings, memory and the compiled loops around a rule."""

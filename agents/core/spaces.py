@@ -1,0 +1,80 @@
+"""What an agent reads from an environment, and the checks of what it is later given."""
+
+from operator import index
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, VectorEnv
+
+from agents.core.checks import show
+from agents.core.learner import Flags, Ints
+
+
+class Span(NamedTuple):
+    """The whole numbers of a `Discrete` space."""
+
+    start: int
+    n: int
+
+    def check(self, name: str, value: Any) -> int:
+        """Return the place of one member of the space, counted from 0."""
+        try:
+            place = index(value) - self.start
+        except TypeError:
+            place = -1
+        if not 0 <= place < self.n:
+            rule = f"a whole number from {self.start} to {self.start + self.n - 1}"
+            raise ValueError(f"{name} must be {rule}, got {show(value)}")
+        return place
+
+    def check_all(self, name: str, values: Ints) -> None:
+        """Refuse an array of whole numbers that leaves the space."""
+        for extreme in values.min(), values.max():
+            self.check(name, extreme)
+
+
+def spans(env: Any) -> tuple[Span, Span]:
+    """Return the observations and the actions of an environment, or of one of its lanes."""
+    prefix = "single_" if isinstance(env, VectorEnv) else ""
+    found = []
+    for name, wrapper in ("observation", "TransformObservation"), ("action", "TransformAction"):
+        space = getattr(env, f"{prefix}{name}_space", None)
+        if space is None:
+            raise ValueError(f"env must be an environment, from gymnasium.make, got {show(env)}")
+        if not isinstance(space, Discrete):
+            raise ValueError(
+                f"the {name} space must be Discrete, got {space}. Use the environment's discrete "
+                f"form, or number its {name}s with gymnasium.wrappers.{wrapper}"
+            )
+        found.append(Span(int(space.start), int(space.n)))
+    return found[0], found[1]
+
+
+def autoreset_mode(env: VectorEnv[Any, Any, Any]) -> AutoresetMode:
+    """Return the mode. Attributes come first: Gymnasium 1.1 shares `metadata` between instances."""
+    mode = getattr(env, "autoreset_mode", None) or getattr(env.unwrapped, "autoreset_mode", None)
+    return AutoresetMode(mode or env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
+
+
+def lane_array(name: str, value: Any, lanes: int, dtype: type) -> Any:
+    """Return one entry for each lane as a contiguous array of `dtype`, with no rounding."""
+    array = np.asarray(value)
+    if array.dtype != dtype or array.shape != (lanes,):
+        if array.dtype == object:  # As Gymnasium's `final_obs` is.
+            array = np.array(array.tolist())
+        if dtype is np.bool_ and array.dtype.kind in "iuf" and np.isin(array, (0, 1)).all():
+            array = array != 0
+        if array.shape != (lanes,) or not np.can_cast(array.dtype, dtype, "same_kind"):
+            kind = {np.int64: "whole number", np.float64: "number", np.bool_: "bool"}[dtype]
+            rule = f"one {kind} for each of {lanes} lanes"
+            raise ValueError(f"{name} must hold {rule}, got {show(value)}")
+    return np.ascontiguousarray(array, dtype)
+
+
+def lane_flags(terminated: Any, truncated: Any, lanes: int) -> tuple[Flags, Flags]:
+    """Return both end flags as arrays of bools."""
+    return (
+        lane_array("terminated", terminated, lanes, np.bool_),
+        lane_array("truncated", truncated, lanes, np.bool_),
+    )

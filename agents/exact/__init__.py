@@ -1,0 +1,1 @@
+"""Exact answers from an environment's toy-text model."""

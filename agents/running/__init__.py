@@ -1,0 +1,1 @@
+"""Running one agent on one environment, and measuring it."""

@@ -1,0 +1,1 @@
+"""Running many agents, settings and runs, in parallel."""
