@@ -5,14 +5,14 @@ import sys
 from typing import Any, ClassVar
 
 import numpy as np
-from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.vector import VectorEnv
 
 from agents.core import checks
 from agents.core.episode import PAST
 from agents.core.learner import CLOCK, Floats, Learner
 from agents.core.schedule import Schedule
 from agents.core.settings import SCHEDULABLE, checked, describe, read_only, scheduled
-from agents.core.spaces import autoreset_mode, spans
+from agents.core.spaces import is_next_step, spans
 
 # Keeps an agent's random numbers independent of those of an environment with the same seed.
 _AGENT_STREAM = int.from_bytes(b"agent")
@@ -27,7 +27,8 @@ class AgentBase:
         self._observations, self._actions = spans(env)
         self._is_vector = isinstance(env, VectorEnv)
         self._lanes: int = env.num_envs if self._is_vector else 1
-        self._next_step_mode = self._is_vector and autoreset_mode(env) is AutoresetMode.NEXT_STEP
+        self._next_step_mode = is_next_step(env)
+        self._seed = seed
         self._rng = np.random.default_rng(checks.seed_sequence(seed, _AGENT_STREAM))
         self._settings: dict[str, Any] = {}
         self._schedules: dict[str, Schedule] = {}

@@ -57,6 +57,11 @@ def autoreset_mode(env: VectorEnv[Any, Any, Any]) -> AutoresetMode:
     return AutoresetMode(mode or env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
 
 
+def is_next_step(env: Any) -> bool:
+    """Return whether the step after an episode's end is only an autoreset."""
+    return isinstance(env, VectorEnv) and autoreset_mode(env) is AutoresetMode.NEXT_STEP
+
+
 def lane_array(name: str, value: Any, lanes: int, dtype: type) -> Any:
     """Return one entry for each lane as a contiguous array of `dtype`, with no rounding."""
     array = np.asarray(value)

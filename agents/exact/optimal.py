@@ -1,0 +1,140 @@
+"""Optimal values and policies, by policy iteration.
+
+It starts from a policy that heads for the end, and changes an action only for a strictly better
+one. So a tie at γ = 1 never turns into dithering.
+"""
+
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse import csgraph
+
+from agents.core.checks import real
+from agents.core.compile import kernel
+from agents.core.learner import Flags, Floats, Ints
+from agents.exact.chain import Chain, NoValueError
+from agents.exact.evaluation import chain_of
+from agents.exact.model import Model, read_model
+
+
+def optimal_values(env: Any, gamma: float = 1.0) -> Floats:
+    """Return the greatest expected return from each observation. Time limits are ignored.
+
+    Args:
+        env: An environment with a toy-text model, `P`.
+        gamma: The discount.
+
+    Raises:
+        ValueError: There is no model, or a value is not finite.
+
+    Example:
+        >>> import gymnasium
+        >>> print(f"{optimal_values(gymnasium.make('FrozenLake-v1'))[0]:.4f}")
+        0.8235
+    """
+    return _solve(read_model(env), real("gamma", gamma, 0, 1))[0]
+
+
+def optimal_policy(env: Any, gamma: float = 1.0) -> Ints:
+    """Return an action for each observation that, followed throughout, earns `optimal_values`."""
+    model = read_model(env)
+    return _solve(model, real("gamma", gamma, 0, 1))[1] + model.actions.start
+
+
+def _solve(model: Model, gamma: float) -> tuple[Floats, Ints]:
+    policy, can_end = _head_for(model, model.ends > 0, gamma)
+    if gamma == 1 and not can_end.all():
+        # Where no end is in reach, the next best is a place to stay forever at no cost.
+        resting = _resting_actions(model) & ~np.repeat(can_end, model.actions.n)
+        policy, _ = _head_for(model, (model.ends > 0) | resting, gamma)
+    values = _iterate(model, policy, gamma)
+    if gamma == 1 and values.min() < 0:
+        # Never ending is worth 0, which no change of a single action may reveal.
+        resting = _resting_actions(model).reshape(len(policy), -1)
+        better = resting.any(axis=1) & (values < 0)
+        if better.any():
+            policy[better] = resting[better].argmax(axis=1)
+            values = _iterate(model, policy, gamma)
+    return values, policy
+
+
+def _iterate(model: Model, policy: Ints, gamma: float) -> Floats:
+    """Improve `policy` in place until it is optimal, and return its values."""
+    moves = model.goes_on
+    sparse_rows = moves.indptr.astype(np.int64), moves.indices.astype(np.int64), moves.data
+    while True:
+        chain = Chain(model, np.equal.outer(policy, range(model.actions.n)) * 1.0, gamma)
+        values = chain.values()
+        # A gain counts if it exceeds the rounding error, which scales with the rewards summed.
+        noise = 1e-15 * (100 + chain.longest) * chain.sum_over_episode(chain.reward_sizes)
+        if not _improve(sparse_rows, model.rewards, gamma, noise + 1e-300, values.copy(), policy):
+            return values
+
+
+@kernel
+def _improve(
+    moves: Any, rewards: Floats, gamma: float, noise: Floats, values: Floats, policy: Ints
+) -> bool:
+    """Sweep up and down the states, taking better actions. Return whether any was found.
+
+    Values are raised in place, so that a gain can cross a long chain in one sweep.
+    """
+    bounds, next_states, chances = moves
+    n, n_actions, changed = len(values), len(rewards) // len(values), False
+    for turn in range(2 * n):
+        s = min(turn, 2 * n - 1 - turn)
+        best, best_q, own_q = 0, -np.inf, 0.0
+        for a in range(n_actions):
+            row = s * n_actions + a
+            q = rewards[row]
+            for j in range(bounds[row], bounds[row + 1]):
+                q += gamma * chances[j] * values[next_states[j]]
+            if q > best_q:
+                best, best_q = a, q
+            if a == policy[s]:
+                own_q = q
+        if best_q > own_q + noise[s]:
+            policy[s], own_q, changed = best, best_q, True
+        if own_q > values[s] + noise[s]:
+            values[s] = own_q
+    return changed
+
+
+def _head_for(model: Model, goals: Flags, gamma: float) -> tuple[Ints, Flags]:
+    """Return a policy that makes for the (state, action) rows `goals`, and where it can.
+
+    It follows shortest paths, on which an action is cheap if it is greedy for the uniform policy.
+    That is often optimal already.
+    """
+    n, n_actions = model.observations.n, model.actions.n
+    costs = np.ones((n, n_actions))
+    with suppress(NoValueError):
+        q = model.backup(chain_of(model, None, gamma).values(), gamma)
+        costs[q < q.max(axis=1, keepdims=True)] = n
+    # Nodes are the states and then the rows. Edges run backwards, and likely moves are cheaper.
+    rows, moves = np.arange(n * n_actions), model.goes_on.tocoo()
+    edges = np.r_[n + rows, moves.col], np.r_[rows // n_actions, n + moves.row]
+    lengths = np.r_[costs.ravel(), 1e-3 - np.log(np.minimum(moves.data, 1))]
+    graph = sparse.csr_array((lengths, [e.astype(np.int32) for e in edges]), (n + len(rows),) * 2)
+    sources = n + np.flatnonzero(goals)
+    distance = csgraph.dijkstra(graph, indices=sources, min_only=True)
+    policy = (distance[n:].reshape(costs.shape) + costs).argmin(axis=1)
+    return policy.astype(np.int64), np.isfinite(distance[:n])
+
+
+def _resting_actions(model: Model) -> Flags:
+    """Return the (state, action) rows from which every later expected reward can be 0."""
+    n_actions, leads_to = model.actions.n, model.goes_on.tocsc()
+    resting = model.rewards == 0
+    left = resting.reshape(-1, n_actions).sum(axis=1)
+    ruled_out = np.flatnonzero(left == 0).tolist()
+    for state in ruled_out:  # The list grows as it is read.
+        for row in leads_to.indices[leads_to.indptr[state] : leads_to.indptr[state + 1]].tolist():
+            if resting[row]:
+                resting[row] = False
+                left[row // n_actions] -= 1
+                if left[row // n_actions] == 0:
+                    ruled_out.append(row // n_actions)
+    return np.asarray(resting)

@@ -1,0 +1,141 @@
+"""The two interaction loops: one for a single environment, one for a vector environment."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from agents.core.agent import Agent
+from agents.core.learner import Floats, Ints
+from agents.core.spaces import spans
+from agents.prediction.base import Predictor
+from agents.running.budget import Budget, reset_effect
+from agents.running.scoring import Truth
+from agents.running.stepper import Stepper
+from agents.running.tables import read_table, table_name
+from agents.running.tally import Tally
+
+# Called now and then with the share of the run that is done. It may raise, to stop the run.
+Report = Callable[[float], None]
+# Called after each point of the curve, with the lanes that reached one and their positions.
+Recorder = Callable[[Any, Any], None]
+
+_LANE_ZERO = np.zeros(1, np.int64)
+
+
+def run_single(
+    agent: Any,
+    env: Any,
+    budget: Budget,
+    seed: int | None,
+    truth: Truth | None,
+    report: Report,
+    record: Recorder | None = None,
+) -> dict[str, Floats]:
+    """Run an agent for its budget, and return each measure's curve."""
+    act, update, step = agent.act, agent.update, env.step
+    by_step, size = budget.unit == "step", budget.size
+    curves: dict[str, list[Any]] = {
+        name: [] for name in ("reward", "length", "rms_error", "regret", "optimal")
+    }
+    rewards, regrets, optimals = curves["reward"], curves["regret"], curves["optimal"]
+    axes, steps = spans(env)[:1], 0
+    while len(rewards) < size:
+        if steps and reset_effect(env):
+            raise budget.crossing(env)
+        obs, _ = env.reset(seed=None if steps else seed)
+        total, first, terminated, truncated = 0.0, steps, False, False
+        while not (terminated or truncated):
+            action = act(obs)
+            next_obs, reward, terminated, truncated, info = step(action)
+            steps += 1
+            if by_step:
+                truncated = truncated or (steps == size and not terminated)
+                rewards.append(reward)
+                if info:
+                    regrets.append((steps, info.get("regret")))
+                    optimals.append((steps, info.get("optimal")))
+            update(obs, action, reward, next_obs, terminated, truncated)
+            total += float(reward)
+            obs = next_obs
+            if record and by_step:
+                record(0, steps - 1)
+            if not steps % 32:
+                report(len(rewards) / size)
+        if not by_step:
+            rewards.append(total)
+            curves["length"].append(steps - first)
+            if truth:
+                values = read_table(agent.values, axes)
+                curves["rms_error"].append(truth.errors(values[None], _LANE_ZERO)[0])
+            if record:
+                record(0, len(rewards) - 1)
+    for name in "regret", "optimal":
+        curves[name] = _filled(curves[name], size)
+    found = {name: np.array(curve, float) for name, curve in curves.items() if len(curve)}
+    if "regret" in found:
+        found["total_regret"] = found["regret"].cumsum()
+    return found
+
+
+def _filled(entries: list[tuple[int, Any]], size: int) -> Any:
+    """Return a curve from (step, value or None), with 0 where `info` had none, as lanes have."""
+    known = {step: value for step, value in entries if value is not None}
+    return [known.get(step, 0) for step in range(1, size + 1)] if known else []
+
+
+def run_lanes(
+    agent: Any,
+    env: Any,
+    budget: Budget,
+    seed: int | None,
+    truth: Truth | None,
+    report: Report,
+    keep: bool,
+    record: Recorder | None = None,
+) -> Tally:
+    """Run a vector agent until every lane has spent its budget.
+
+    Our agents stop learning in a lane that has. A user's class goes on, unmeasured.
+    """
+    lanes, ours, one_episode = env.num_envs, isinstance(agent, Agent), reset_effect(env)
+    stepper, tally = Stepper(env, seed), Tally(budget, lanes, keep, truth is not None)
+    by_step, turns = budget.unit == "step", 0
+    try:
+        while (before := tally.finished) < lanes:
+            actions = agent.act(stepper.obs)
+            steps = stepper.step(actions)
+            truncated, spent = steps.truncated, None
+            if tally.take(steps) > before:
+                spent = tally.position + tally.due == budget.size
+                if ours or tally.finished == lanes:
+                    truncated = truncated | (spent & steps.real & ~steps.terminated)
+            agent.update(
+                steps.obs, actions, steps.rewards, steps.next_obs, steps.terminated, truncated
+            )
+            if ours and spent is not None:
+                agent._pause(spent)
+            if by_step or steps.any_ended:
+                if truth or record:
+                    due = np.flatnonzero(tally.due)
+                    if truth:
+                        tally.current[2, due] = truth.errors(lane_tables(agent, due), due)
+                    if record:
+                        record(due, tally.position[due])
+                tally.file()
+            if one_episode and steps.any_ended and tally.position[steps.ended].min() < budget.size:
+                raise budget.crossing(env)
+            turns += 1
+            if not turns % 8:
+                report(tally.position[0] / budget.size)
+    finally:
+        if ours:
+            agent._pause(False)
+    return tally
+
+
+def lane_tables(agent: Any, lanes: Ints) -> Floats:
+    """Return the tables of some of a vector agent's learners."""
+    if getattr(type(agent), "values", None) is Predictor.values:
+        return agent._values(lanes)  # type: ignore[no-any-return]  # Without copying the rest.
+    return np.asarray(getattr(agent, table_name(agent) or "values"), float)[lanes]

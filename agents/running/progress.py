@@ -1,0 +1,20 @@
+"""The progress bar."""
+
+import sys
+from typing import Any
+
+from tqdm import tqdm
+
+
+def progress_bar(progress: bool | None, total: float, label: str) -> Any:
+    """Return a bar. By default it appears after a second, in a terminal or a notebook."""
+    shown = (sys.stderr.isatty() or "ipykernel" in sys.modules) if progress is None else progress
+    return tqdm(
+        desc=label,
+        total=total,
+        disable=not shown,
+        delay=0 if progress else 1,
+        leave=False,
+        miniters=0,
+        bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}",
+    )

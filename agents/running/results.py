@@ -1,0 +1,43 @@
+"""What `train` and `sweep` results have in common."""
+
+import json
+from functools import partial
+from typing import Any
+
+import numpy as np
+import psutil
+
+from agents._version import __version__
+from agents.core.settings import describe
+
+
+def attributes(seed: int | None, **settings: Any) -> dict[str, str]:
+    """Return a result's attributes. They are all text, which any netCDF backend can store."""
+    return {
+        "settings": json.dumps(_plain(settings)),
+        "seed": json.dumps(_plain(seed)),
+        "version": __version__,
+    }
+
+
+def _plain(value: Any) -> Any:
+    """Return `value` in JSON's types, or else a description of it."""
+    if isinstance(value, partial):
+        return {"class": _plain(value.func), **_plain(value.keywords)}
+    if isinstance(value, dict):
+        return {str(key): _plain(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(entry) for entry in value]
+    if isinstance(value, np.ndarray | np.generic) and value.size <= 10_000:
+        return value.tolist() if value.dtype.kind in "biuf" else _plain(value.tolist())
+    return value if isinstance(value, str | int | float | None) else describe(value)
+
+
+def check_fits(numbers: int, advice: str) -> None:
+    """Refuse a result of so many floats if, with a working copy, it would not fit in memory."""
+    size, memory = 8 * numbers, psutil.virtual_memory().total if numbers > 2**24 else np.inf
+    if 2 * size > memory:
+        raise ValueError(
+            f"the result would take {size / 1e9:,.1f} GB, more than half of this machine's "
+            f"{memory / 1e9:,.1f} GB of memory: {advice}"
+        )

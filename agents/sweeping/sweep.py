@@ -1,0 +1,116 @@
+"""`sweep`: many agents, settings and runs."""
+
+import math
+from collections.abc import Mapping
+from contextlib import closing
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import xarray
+from numpy.typing import ArrayLike
+
+from agents.core.checks import flag, seed_sequence, show, whole
+from agents.core.spaces import spans
+from agents.running.budget import Budget
+from agents.running.progress import progress_bar
+from agents.running.results import attributes, check_fits
+from agents.running.scoring import Scorer
+from agents.sweeping.grid import grid_axes, make_axis
+from agents.sweeping.plan import Plan
+from agents.sweeping.source import EnvSource
+from agents.sweeping.tasks import Job
+from agents.sweeping.totals import Totals
+from agents.sweeping.variants import make_variants
+from agents.sweeping.workers import run_plan
+
+
+def sweep(
+    agent: Any,
+    env: Any,
+    grid: Mapping[str, Any] | None = None,
+    *,
+    runs: int,
+    episodes: int | None = None,
+    steps: int | None = None,
+    seed: int | None = None,
+    agent_kwargs: Mapping[str, Any] | None = None,
+    env_kwargs: Mapping[str, Any] | None = None,
+    error_weights: ArrayLike | None = None,
+    keep_runs: bool = False,
+    n_jobs: int | None = None,
+    progress: bool | None = None,
+) -> xarray.Dataset:
+    """Train new agents at every setting, many times over, and return the mean curves.
+
+    Args:
+        agent: A class or a `functools.partial` of one, or a dict of those by label, which adds an
+            `agent` dimension. A class is called as `cls(env, **settings, seed=...)`.
+        env: An id, or a function that makes a new environment.
+        grid: The values to try for each setting. Each key adds a dimension.
+        runs: The number of independent runs at each setting.
+        episodes: The length of a run, with the measures of `train`.
+        steps: Or its length in steps.
+        seed: Fixes the result, whatever the workers. By default one is drawn, and recorded.
+        agent_kwargs: Settings for every agent.
+        env_kwargs: Keywords for `gymnasium.make`, or for the function.
+        error_weights: As for `train`.
+        keep_runs: Also keep each run's own curve.
+        n_jobs: The number of workers, as joblib counts them. By default, every core.
+        progress: Whether to show a bar. By default, only for long work.
+
+    Returns:
+        For each measure `m`: `m`, its mean over runs; `m_avg`, its mean over the curve too; their
+        standard errors across runs, `m_sem` and `m_avg_sem`; and, if kept, `m_runs`.
+
+    Example:
+        >>> from agents import NStepTD
+        >>> result = sweep(NStepTD, "FrozenLake-v1", {"n": [1, 4]}, runs=8, episodes=5, seed=0)
+        >>> dict(result.rms_error.sizes)
+        {'n': 2, 'episode': 5}
+    """
+    budget, runs = Budget.of(episodes, steps), whole("runs", runs)
+    seed, keep_runs = whole("seed", seed_sequence(seed).entropy, 0), flag("keep_runs", keep_runs)
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise ValueError(f"n_jobs must be a whole number other than 0, got {show(n_jobs)}")
+    agents, axes = [agent], grid_axes(grid)
+    dims = list(axes)
+    if isinstance(agent, Mapping):
+        if not agent:
+            raise ValueError("agent must be a class, or a dict with at least one, got {}")
+        agents, dims = list(agent.values()), [make_axis("agent", agent), *axes]
+    sizes = {axis.name: len(axis.values) for axis in dims}
+    settings = math.prod(sizes.values())
+    numbers = (3 if episodes else 4) * settings * budget.size * (2 + keep_runs * runs)
+    check_fits(numbers, f"use fewer settings or {budget.unit}s, or keep_runs=False")
+
+    source = EnvSource(env, dict(env_kwargs or {}), budget)
+    with closing(source.single()) as probe:
+        observations, actions = spans(probe)
+        budget.check_one_problem(probe)
+        scorer = Scorer(error_weights) if episodes else None
+        may_replay = bool(episodes) and not source.changes_at_reset
+        variants = make_variants(agents, axes, dict(agent_kwargs or {}), probe, scorer, may_replay)
+
+    job = Job(source, budget, seed, keep_runs, error_weights)
+    plan = Plan(job, variants, runs, observations.n * actions.n)
+    totals = Totals(settings, runs, budget.size, keep_runs)
+    with progress_bar(progress, settings * runs, "sweep") as bar:
+        run_plan(job, plan, n_jobs, bar, totals.add)
+
+    coords = {axis.name: axis.coordinates for axis in dims}
+    coords[budget.unit] = np.arange(1, budget.size + 1)
+    if keep_runs:
+        coords["run"] = np.arange(runs)
+    attrs = attributes(
+        seed,
+        agent=dict(agent) if isinstance(agent, Mapping) else agent,
+        agent_kwargs=dict(agent_kwargs or {}),
+        env=getattr(env, "id", env),
+        env_kwargs=dict(env_kwargs or {}),
+        grid={axis.name: axis.values for axis in axes},
+        runs=runs,
+        error_weights=error_weights,
+        **{f"{budget.unit}s": budget.size},
+    )
+    return xarray.Dataset(totals.variables(sizes, budget.unit), coords, attrs)

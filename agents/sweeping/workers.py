@@ -1,0 +1,90 @@
+"""Running a plan's tasks through joblib, with progress and a way to stop."""
+
+import threading
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import joblib
+
+from agents.sweeping.plan import Plan
+from agents.sweeping.tasks import Found, Job, Task, run_task
+
+# Below these rough costs, starting threads or processes takes longer than it saves.
+_WORTH_THREADS, _WORTH_PROCESSES = 0.01, 2.0
+
+
+class _Stopped(BaseException):
+    """Unwinds a thread's task once the sweep has failed or been interrupted."""
+
+
+class _Watch:
+    """Moves the bar for tasks in this process, and stops them: a thread cannot be killed."""
+
+    def __init__(self, bar: Any = None) -> None:
+        self._bar, self._stopped = bar, False
+        self._shown: dict[int, float] = {}
+        self._threads: set[threading.Thread] = set()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Watch, ()  # Another process gets a watch that does nothing.
+
+    def run(self, job: Job, number: int, task: Task) -> tuple[int, int, range, Found]:
+        """Run a task. The result names it, since the planner keeps no list."""
+        size = len(task.runs) * sum(len(variant.places) for variant in task.variants)
+        self._threads.add(threading.current_thread())
+
+        def report(done: float) -> None:
+            if self._stopped:
+                raise _Stopped
+            self.show(number, done * size)
+
+        report(0)
+        return number, size, task.runs, run_task(job, task, report)
+
+    def show(self, number: int, runs_done: float) -> None:
+        """Count a task as having done so many runs."""
+        if self._bar is not None and not self._bar.disable:
+            with self._bar.get_lock():
+                step = runs_done - self._shown.get(number, 0)
+                self._bar.update(min(step, self._bar.total - self._bar.n))
+                self._shown[number] = runs_done
+
+    def stop(self) -> None:
+        """Make running tasks give up at their next report."""
+        self._stopped = True
+
+    def wait(self) -> None:
+        """Give the threads a moment to end. A user's agent that hangs must not hang us too."""
+        for thread in self._threads - {threading.current_thread()}:
+            thread.join(timeout=1)
+
+
+def run_plan(
+    job: Job, plan: Plan, n_jobs: int | None, bar: Any, receive: Callable[[range, Found], None]
+) -> None:
+    """Run every task, and pass on the results in the plan's order."""
+    backend, configured_jobs = joblib.parallel.get_active_backend(prefer="threads")
+    chosen = type(backend) is type(joblib.parallel.get_active_backend(prefer="processes")[0])
+    n_jobs = n_jobs or configured_jobs or -1
+    # Python code holds the GIL, so it gains only from processes.
+    in_python = plan.python_seconds > plan.compiled_seconds
+    worth = plan.python_seconds > _WORTH_PROCESSES if in_python else False
+    if not (chosen or worth or (not in_python and plan.compiled_seconds > _WORTH_THREADS)):
+        n_jobs = 1
+    watch = _Watch(bar)
+    prefer = "processes" if in_python else "threads"
+    parallel = joblib.Parallel(n_jobs, prefer=prefer, return_as="generator", batch_size=1)
+    tasks = enumerate(plan.tasks(joblib.effective_n_jobs(n_jobs)))
+    results: Any = iter(())
+    try:
+        results = parallel(joblib.delayed(watch.run)(job, number, task) for number, task in tasks)
+        for number, size, runs, found in results:
+            receive(runs, found)
+            watch.show(number, size)
+    except BaseException:
+        watch.stop()
+        with warnings.catch_warnings(action="ignore"):  # joblib would warn of the dropped tasks.
+            getattr(results, "close", lambda: None)()
+        watch.wait()
+        raise
