@@ -9,12 +9,16 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 
-def compiled(function: F, *, nogil: bool = False) -> F:
-    """Compile `function` at its first call, and keep the result on disk.
+def compiled(*, nogil: bool = False) -> Callable[[F], F]:
+    """Return a decorator that compiles at the first call, and keeps the result on disk.
 
-    The cache misses edits to other files, so all that `function` calls must be in its own.
+    The cache misses edits to other files, so all that a function calls must be in its own.
     """
-    dispatcher = numba.njit(function, nogil=nogil, error_model="numpy")
-    with suppress(RuntimeError):  # Raised where no folder is writable.
-        dispatcher.enable_caching()
-    return cast(F, dispatcher)
+
+    def decorate(function: F) -> F:
+        dispatcher = numba.njit(function, nogil=nogil, error_model="numpy")
+        with suppress(RuntimeError):  # Raised where no folder is writable.
+            dispatcher.enable_caching()
+        return cast(F, dispatcher)
+
+    return decorate

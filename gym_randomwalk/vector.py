@@ -71,6 +71,7 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
         if not self._started and not lanes.all():
             raise ResetNeeded("reset every lane once before using reset_mask")
         super().reset(seed=self._one_seed(seed))
+        self._drop_stock()
         self._restart(lanes)
         self._elapsed[lanes] = 0
         self._ended[lanes] = False
@@ -81,29 +82,37 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
 
     def step(self, actions: Any) -> tuple[Ints, Floats, Flags, Flags, Info]:
         """Take one action in each lane."""
-        actions = self._checked(actions)
-        rewards, terminated, info = self._advance(actions)
-        reporting = self._everyone
-        if self._any_ended:  # In next-step mode, these lanes spend this step on their reset.
+        n, any_resetting = self.num_envs, self._any_ended
+        rewards, terminated, info = self._advance(self._checked(actions))
+        if any_resetting:  # In next-step mode, these lanes spend this step on their reset.
             self._restart(self._ended)
-            reporting = ~self._ended if info else reporting
-        truncated = np.empty(self.num_envs, bool)
-        limits = self.max_episode_steps or MAX_STEPS, self._max_steps
-        self._any_ended = _tick(self._elapsed, self._ended, rewards, terminated, truncated, limits)
+            info = _only(info, ~self._ended) if info else info
+        observations, truncated = np.empty(n, np.int64), np.empty(n, bool)
+        self._any_ended = _tick(
+            (self.max_episode_steps or MAX_STEPS, self._max_steps),
+            any_resetting,
+            self._elapsed,
+            self._ended,
+            self._observations,
+            observations,
+            rewards,
+            terminated,
+            truncated,
+        )
         if self._any_ended and self.autoreset_mode is AutoresetMode.SAME_STEP:
-            ended, self._ended, self._any_ended = self._ended, np.zeros(self.num_envs, bool), False
-            info = self._masked(info, ~ended) | {
-                "final_obs": self._observations.copy(),
+            ended, self._ended, self._any_ended = self._ended, np.zeros(n, bool), False
+            info = _only(info, ~ended) | {
+                "final_obs": observations,
                 "_final_obs": ended,
-                "final_info": self._masked(info, ended),
+                "final_info": _only(info, ended),
                 "_final_info": ended.copy(),
             }
             self._restart(ended)
-        elif info:
-            info = self._masked(info, reporting)
+            self._elapsed[ended] = 0
+            observations = self._observations.copy()
         if self.render_mode == "human":
             self.render()
-        return self._observations.copy(), rewards, terminated, truncated, info
+        return observations, rewards, terminated, truncated, info
 
     def render(self) -> Any:
         """Return a frame for each lane. In `human` mode, show the first lane."""
@@ -141,26 +150,26 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
             raise bad_action(given[(given < 0) | (given >= n)][0].item(), n)
         return checked
 
-    def _masked(self, info: Info, lanes: Flags) -> Info:
-        """Lay `info` out as Gymnasium does: `_key` marks the lanes that have a `key`."""
-        if lanes is not self._everyone:
-            if not info or not lanes.any():
-                return {}
-            info = {key: values * lanes for key, values in info.items()}
-        return info | {f"_{key}": lanes.copy() for key in info}
+    def _drop_stock(self) -> None:
+        """Forget random numbers drawn ahead, so that a reset starts from the generator alone."""
 
     def _restart(self, lanes: Flags) -> None:
         raise NotImplementedError
 
     def _advance(self, actions: Ints) -> tuple[Floats, Flags, Info]:
-        """Move every lane on, and return rewards, terminations and `info` without masks."""
+        """Move every lane on, and return rewards, terminations and `info`."""
         raise NotImplementedError
 
     def _scene(self, lane: int) -> Scene:
         raise NotImplementedError
 
 
-@compiled
+def _only(info: Info, lanes: Flags) -> Info:
+    """Keep `info` for some lanes. As in Gymnasium, `_key` marks the lanes that have a `key`."""
+    return {key: values * lanes for key, values in info.items()} if info and lanes.any() else {}
+
+
+@compiled()
 def _all_within(actions: Ints, n: int) -> bool:
     inside = True
     for i in range(len(actions)):
@@ -168,26 +177,42 @@ def _all_within(actions: Ints, n: int) -> bool:
     return inside
 
 
-@compiled
+@compiled()
 def _tick(
+    limits: tuple[int, int],
+    any_resetting: bool,
     elapsed: Ints,
     ended: Flags,
+    states: Ints,
+    observations: Ints,
     rewards: Floats,
     terminated: Flags,
     truncated: Flags,
-    limits: tuple[int, int],
 ) -> bool:
-    """Count a step, or void it in lanes that had ended. Return whether any lane ends now."""
+    """Count a step, or void it in lanes that had ended. Return whether any lane ends now.
+
+    The loops are kept apart so that each vectorises. The copy is made here because NumPy's would
+    hand over the GIL, which slows a sweep's other threads.
+    """
     max_episode_steps, max_steps = limits
+    if any_resetting:
+        for i in range(len(elapsed)):
+            if ended[i]:
+                elapsed[i], rewards[i], terminated[i] = -1, 0.0, False
+    for i in range(len(elapsed)):
+        observations[i] = states[i]
+    longest = 0
+    for i in range(len(elapsed)):
+        elapsed[i] += 1
+        longest = max(longest, elapsed[i])
+    truncated[:] = False
+    if longest >= min(limits):
+        for i in range(len(elapsed)):
+            # Gymnasium's TimeLimit truncates even a step that terminates. Our own limit does not.
+            own = elapsed[i] >= max_steps and not terminated[i]
+            truncated[i] = own or elapsed[i] >= max_episode_steps
     any_ended = False
     for i in range(len(elapsed)):
-        real = not ended[i]
-        steps = elapsed[i] + real
-        rewards[i] = rewards[i] if real else 0.0
-        exits = terminated[i] & real
-        # Gymnasium's TimeLimit truncates even a step that terminates. Our own limit does not.
-        cut = (steps >= max_episode_steps) | ((steps >= max_steps) & (not exits))
-        terminated[i], truncated[i], ended[i] = exits, cut, exits | cut
-        elapsed[i] = 0 if exits | cut else steps
-        any_ended |= exits | cut
+        ended[i] = terminated[i] | truncated[i]
+        any_ended |= ended[i]
     return any_ended

@@ -2,20 +2,40 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.bandits.estimates import track_reward
 from agents.core.action_values import ActionValues
 from agents.core.compile import rule
-from agents.core.exploration import HasProbabilities, epsilon_greedy, epsilon_greedy_chances
-from agents.core.learner import Floats, Learner
+from agents.core.exploration import HasProbabilities, epsilon_greedy, epsilon_greedy_chances, greatest
+from agents.core.learner import Floats, Learner, Step
 from agents.core.loops import Rules
 from agents.core.settings import Scheduled, Setting
+
+# The greedy arm seldom changes, so it is kept, with a ceiling on the other arms' estimates.
+_LEADER, _CEILING = 0, 1
 
 
 @rule
 def _choose(me: Learner, context: int, u: float) -> int:
-    return epsilon_greedy(me.q[context], me.epsilon, u)
+    """Pull any arm with chance ε, and otherwise a greedy one."""
+    q, known = me.q[context], me.shortcut[context]
+    leader = int(known[_LEADER])
+    if u >= me.epsilon and q[np.uint32(leader)] > known[_CEILING]:
+        return leader
+    arm = epsilon_greedy(q, me.epsilon, u)
+    if u >= me.epsilon:
+        known[_LEADER], known[_CEILING] = arm, max(greatest(q[:arm]), greatest(q[arm + 1 :]))
+    return arm
+
+
+@rule
+def _learn(me: Learner, step: Step) -> None:
+    track_reward(me, step)
+    known = me.shortcut[step.state]
+    rival = me.q[step.state, step.action] if step.action != known[_LEADER] else -np.inf
+    known[_CEILING] = max(known[_CEILING], rival)
 
 
 @rule
@@ -41,7 +61,7 @@ class EpsilonGreedy(ActionValues, HasProbabilities):
         array([0.05, 0.05, 0.85, 0.05])
     """
 
-    _rules = Rules(_choose, track_reward, chances=_chances)
+    _rules = Rules(_choose, _learn, chances=_chances)
     epsilon = Setting()
 
     def __init__(
@@ -54,3 +74,4 @@ class EpsilonGreedy(ActionValues, HasProbabilities):
         seed: int | None = None,
     ) -> None:
         super().__init__(env, initial, seed, epsilon=epsilon, alpha=alpha)
+        self._keep(shortcut=self._zeros(self._observations.n, 2) + (0, np.inf))

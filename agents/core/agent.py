@@ -1,6 +1,5 @@
 """The interface that all agents share: `act`, `update` and `end_episode`, with their checks."""
 
-from collections.abc import Iterator
 from math import isfinite
 from operator import index
 from typing import Any, ClassVar
@@ -11,7 +10,7 @@ from agents.core import checks, loops
 from agents.core.base import AgentBase
 from agents.core.compile import entry_point
 from agents.core.learner import Flags, Floats, Ints
-from agents.core.spaces import lane_array, lane_flags
+from agents.core.spaces import FLOAT, INT, lane_array, lane_flags
 
 _BOOLS = (False, True)
 
@@ -34,7 +33,7 @@ class Agent(AgentBase):
     def __init__(self, env: Any, seed: int | None) -> None:
         super().__init__(env, seed)
         self._bounds = (*self._observations, *self._actions)
-        self._uniforms: Iterator[float] = iter(())
+        self._uniforms: list[Any] = []
         self._act: Any = None  # Both kernels are looked up at their first use.
         self._update: Any = None
 
@@ -46,12 +45,9 @@ class Agent(AgentBase):
         if self._schedules:
             self._follow_schedules(learning=False)
         if self._is_vector:
-            return self._act_lanes(lane_array("obs", obs, self._lanes, np.int64))
+            return self._act_lanes(lane_array("obs", obs, self._lanes, INT))
         state = self._observations.check("obs", obs)
-        chance: Any = self._rng if self._takes_generator else next(self._uniforms, None)
-        if chance is None:
-            self._uniforms = iter(self._rng.random(256).tolist())
-            chance = next(self._uniforms)
+        chance = self._rng if self._takes_generator else (self._uniforms or self._restock()).pop()
         if self._act is None:
             act = loops.act_one(self._rules.choose, self._takes_generator)
             self._act = entry_point(act, self._me, 0, chance)
@@ -106,8 +102,15 @@ class Agent(AgentBase):
         """Make `update` ignore exactly these lanes."""
         self._me.clock["paused"] = lanes
 
+    def _restock(self) -> list[Any]:
+        """Draw the uniform numbers of the next few actions, which is quicker than one by one."""
+        steps = max(1, min(256, 2**15 // self._lanes))
+        drawn = self._rng.random((steps, self._lanes))
+        self._uniforms = list(drawn) if self._is_vector else drawn[:, 0].tolist()
+        return self._uniforms
+
     def _act_lanes(self, obs: Ints) -> Ints:
-        chance = self._rng if self._takes_generator else self._rng.random(self._lanes)
+        chance = self._rng if self._takes_generator else (self._uniforms or self._restock()).pop()
         actions = np.empty(self._lanes, np.int64)
         if self._act is None:
             act = loops.act_lanes(self._rules.choose, self._takes_generator)
@@ -121,10 +124,10 @@ class Agent(AgentBase):
     ) -> None:
         n = self._lanes
         arrays = (
-            lane_array("obs", obs, n, np.int64),
-            lane_array("action", action, n, np.int64),
-            lane_array("reward", reward, n, np.float64),
-            lane_array("next_obs", next_obs, n, np.int64),
+            lane_array("obs", obs, n, INT),
+            lane_array("action", action, n, INT),
+            lane_array("reward", reward, n, FLOAT),
+            lane_array("next_obs", next_obs, n, INT),
             *lane_flags(terminated, truncated, n),
         )
         fixed = self._bounds, self._reward_range, self._next_step_mode
@@ -132,8 +135,8 @@ class Agent(AgentBase):
             self._follow_schedules(learning=True)
         if self._update is None:
             update = loops.update_lanes(self._rules.on_step, self._rules.on_end)
-            self._update = entry_point(update, self._me, *fixed, *map(np.empty_like, arrays))
-        length = self._update(self._me, *fixed, *arrays)
+            self._update = entry_point(update, self._me, *fixed, arrays)
+        length = self._update(self._me, *fixed, arrays)
         if length < 0:
             self._observations.check_all("obs", arrays[0])
             self._actions.check_all("action", arrays[1])
@@ -157,7 +160,7 @@ class Agent(AgentBase):
     def _read(self, read: Any, obs: Any) -> Floats:
         """Return the number for each action that the rule `read` gives at `obs`."""
         if self._is_vector:
-            obs = lane_array("obs", obs, self._lanes, np.int64)
+            obs = lane_array("obs", obs, self._lanes, INT)
             self._observations.check_all("obs", obs)
             states = obs - self._observations.start
         else:

@@ -29,7 +29,7 @@ class AgentBase:
         self._lanes: int = env.num_envs if self._is_vector else 1
         self._next_step_mode = is_next_step(env)
         self._seed = seed
-        self._rng = np.random.default_rng(checks.seed_sequence(seed, _AGENT_STREAM))
+        self._rng = np.random.Generator(np.random.SFC64(checks.seed_sequence(seed, _AGENT_STREAM)))
         self._settings: dict[str, Any] = {}
         self._schedules: dict[str, Schedule] = {}
         self._reward_range = (-sys.float_info.max, sys.float_info.max)
@@ -110,7 +110,7 @@ class AgentBase:
         for name, schedule in self._schedules.items():
             if learning or name != "alpha":
                 if schedule.per == "step":
-                    counts = clock["steps"][lanes] + (0 if closing else 1)
+                    counts = (clock["earlier_steps"] + clock["t"])[lanes] + (0 if closing else 1)
                 else:
                     counts = clock["episodes"][lanes] + 1
                 getattr(self._me, name).T[..., lanes] = scheduled(name, schedule, counts)

@@ -7,7 +7,7 @@ import numpy as np
 from agents.core.compile import rule
 from agents.core.learner import Learner, Step
 
-PAST = np.dtype([("state", "i4"), ("action", "i4"), ("reward", "f8"), ("discount", "f8")])
+PAST = np.dtype([("state", "u4"), ("action", "u4"), ("reward", "f8"), ("discount", "f8")])
 WHOLE_EPISODE = 2**62
 
 

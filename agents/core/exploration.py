@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from agents.core.agent import Agent
-from agents.core.compile import rule
+from agents.core.compile import rule, summing_rule
 from agents.core.learner import Floats, Learner
 from agents.core.settings import Setting
 
@@ -88,9 +88,9 @@ def softmax_chances(q: Floats, tau: float, out: Floats) -> float:
     return top + tau * math.log(mass)
 
 
-@rule
+@summing_rule
 def total(weights: Floats) -> float:
-    """Return the sum, added in the same order as in `sample`."""
+    """Return the sum."""
     mass = 0.0
     for a in range(len(weights)):
         mass += weights[a]

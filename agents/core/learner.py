@@ -14,9 +14,9 @@ Flags = NDArray[np.bool_]
 CLOCK = np.dtype(
     [
         ("t", np.int64),  # steps so far in this episode
-        ("steps", np.int64),  # and in all episodes
-        ("episodes", np.int64),  # finished ones
-        ("last_state", np.int64),  # where the latest step led
+        ("earlier_steps", np.int64),  # in finished episodes
+        ("episodes", np.int64),  # that have finished
+        ("last_state", np.uint32),  # where the latest step led
         ("n_traced", np.int32),  # how much of `traced` is in use
         ("resetting", np.bool_),  # the next transition is only an autoreset
         ("paused", np.bool_),  # `train` has spent this learner's budget
@@ -83,6 +83,15 @@ class Learner(NamedTuple):
     scores: Any = None  # (A,)
     weights: Any = None  # (S, A) each action's chance, not normalised
     shortcut: Any = None  # (S, 2) what a bandit keeps so as not to go over every arm
+
+
+@rule
+def make_step(s: Any, a: Any, r: float, after: Any, terminated: bool, truncated: bool) -> Step:
+    """Return a `Step` with unsigned indices, which skip Numba's handling of negative ones."""
+    state: Any = np.uint32(s)
+    action: Any = np.uint32(a)
+    next_state: Any = np.uint32(after)
+    return Step(state, action, r, next_state, terminated, truncated)
 
 
 @rule

@@ -10,6 +10,8 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from agents.core.checks import show
 from agents.core.learner import Flags, Ints
 
+INT, FLOAT, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
+
 
 class Span(NamedTuple):
     """The whole numbers of a `Discrete` space."""
@@ -62,24 +64,24 @@ def is_next_step(env: Any) -> bool:
     return isinstance(env, VectorEnv) and autoreset_mode(env) is AutoresetMode.NEXT_STEP
 
 
-def lane_array(name: str, value: Any, lanes: int, dtype: type) -> Any:
-    """Return one entry for each lane as a contiguous array of `dtype`, with no rounding."""
+def lane_array(name: str, value: Any, lanes: int, dtype: Any) -> Any:
+    """Return one entry for each lane as a contiguous array of INT, FLOAT or BOOL, unrounded."""
+    if type(value) is np.ndarray and value.dtype is dtype and value.shape == (lanes,):
+        return np.ascontiguousarray(value)
     array = np.asarray(value)
-    if array.dtype != dtype or array.shape != (lanes,):
-        if array.dtype == object:  # As Gymnasium's `final_obs` is.
-            array = np.array(array.tolist())
-        if dtype is np.bool_ and array.dtype.kind in "iuf" and np.isin(array, (0, 1)).all():
-            array = array != 0
-        if array.shape != (lanes,) or not np.can_cast(array.dtype, dtype, "same_kind"):
-            kind = {np.int64: "whole number", np.float64: "number", np.bool_: "bool"}[dtype]
-            rule = f"one {kind} for each of {lanes} lanes"
-            raise ValueError(f"{name} must hold {rule}, got {show(value)}")
+    if array.dtype == object:  # As Gymnasium's `final_obs` is.
+        array = np.array(array.tolist())
+    if dtype == BOOL and array.dtype.kind in "iuf" and np.isin(array, (0, 1)).all():
+        array = array != 0
+    if array.shape != (lanes,) or not np.can_cast(array.dtype, dtype, "same_kind"):
+        kind = {INT: "whole number", FLOAT: "number", BOOL: "bool"}[dtype]
+        raise ValueError(f"{name} must hold a {kind} for each of {lanes} lanes, got {show(value)}")
     return np.ascontiguousarray(array, dtype)
 
 
 def lane_flags(terminated: Any, truncated: Any, lanes: int) -> tuple[Flags, Flags]:
     """Return both end flags as arrays of bools."""
     return (
-        lane_array("terminated", terminated, lanes, np.bool_),
-        lane_array("truncated", truncated, lanes, np.bool_),
+        lane_array("terminated", terminated, lanes, BOOL),
+        lane_array("truncated", truncated, lanes, BOOL),
     )

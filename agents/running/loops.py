@@ -9,6 +9,7 @@ from agents.core.agent import Agent
 from agents.core.learner import Floats, Ints
 from agents.core.spaces import spans
 from agents.prediction.base import Predictor
+from agents.running import lockstep
 from agents.running.budget import Budget, reset_effect
 from agents.running.scoring import Truth
 from agents.running.stepper import Stepper
@@ -101,10 +102,15 @@ def run_lanes(
     lanes, ours, one_episode = env.num_envs, isinstance(agent, Agent), reset_effect(env)
     stepper, tally = Stepper(env, seed), Tally(budget, lanes, keep, truth is not None)
     by_step, turns = budget.unit == "step", 0
+    in_step = by_step and not record and lockstep.suits(agent)
     try:
         while (before := tally.finished) < lanes:
-            actions = agent.act(stepper.obs)
-            steps = stepper.step(actions)
+            actions, answer = agent.act(stepper.obs), None
+            while in_step and not answer and (left := budget.size - 1 - tally.position[0]):
+                actions, answer = lockstep.run_in_step(agent, stepper, tally, actions, min(left, 32))
+                report(tally.position[0] / budget.size)
+            in_step = False
+            steps = stepper.step(actions, answer)
             truncated, spent = steps.truncated, None
             if tally.take(steps) > before:
                 spent = tally.position + tally.due == budget.size

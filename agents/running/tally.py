@@ -5,14 +5,15 @@ has its own position along the curve.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
-from agents.core.compile import kernel, long_kernel, summing_rule
+from agents.core.compile import kernel, long_kernel, rule, summing_rule
 from agents.core.learner import Flags, Floats, Ints
 from agents.core.spaces import lane_array
 from agents.running.budget import Budget
-from agents.running.stepper import Steps, reported
+from agents.running.stepper import Steps
 from agents.running.summary import Summary
 
 EPISODE_MEASURES = ("reward", "length", "rms_error")
@@ -20,6 +21,8 @@ STEP_MEASURES = ("reward", "regret", "total_regret", "optimal")
 
 # Sums are taken around the first value seen, which keeps the variance accurate.
 _COUNT, _ORIGIN, _SUM, _SQUARES = range(4)
+
+Books = tuple[Flags, Ints, Floats, Floats, Floats, Floats]
 
 
 class Tally:
@@ -42,21 +45,27 @@ class Tally:
     def take(self, steps: Steps) -> int:
         """Note a step. Return how many lanes will have spent their budget once it is filed."""
         counts = steps.real if self._by_step else steps.ended
-        finished: int = _find_due(counts, self.position, self._size, self.due)
+        self.finished = _find_due(counts, self.position, self._size, self.due)
         if self._by_step:
-            self._latest = steps.rewards, self._info(steps, "regret"), self._info(steps, "optimal")
+            self._latest = steps.rewards, *self.regret_and_optimal(steps.info)
         else:
             _add_to_episode(steps.real, steps.rewards, self.current)
-        self.finished = finished
-        return finished
+        return self.finished
 
     def file(self) -> None:
         """Add the complete points to the curves."""
-        books = self.due, self.position, self.current, self._totals, self._sums, self._curves
         if self._by_step:
-            _file_steps(*self._latest, *books)
+            _file_steps(*self._latest, self.books())
         else:
-            _file_episodes(*books)
+            _file_episodes(self.books())
+
+    def books(self) -> Books:
+        """Return the arrays that filing works on."""
+        return self.due, self.position, self.current, self._totals, self._sums, self._curves
+
+    def regret_and_optimal(self, info: Any) -> tuple[Floats, Flags]:
+        """Return those entries of a step's `info`, or zeros where it has none."""
+        return self._entry(info, "regret"), self._entry(info, "optimal")
 
     def curves(self) -> dict[str, Floats]:
         """Return each measure's kept curves, of shape (lanes, T)."""
@@ -80,14 +89,20 @@ class Tally:
         present = self._present | ({"total_regret"} if "regret" in self._present else set())
         return [(m, name) for m, name in enumerate(self._names) if name in present]
 
-    def _info(self, steps: Steps, key: str) -> Floats:
-        values, blank = reported(steps, key), self._blank[key]
+    def _entry(self, info: Any, key: str) -> Any:
+        blank = self._blank[key]
+        if not isinstance(info, dict):
+            return blank
+        values = info.get(key)
+        if key in info.get("final_info", ()):  # Same-step mode keeps a final step's apart.
+            final = info["final_info"][key]
+            values = final if values is None else np.where(info["_final_info"], final, values)
         if values is None:
             return blank
         self._present.add(key)
-        if values.dtype == object:  # Gymnasium's vector classes leave None in the other lanes.
+        if values.dtype.hasobject:  # Gymnasium's vector classes leave None in the other lanes.
             values = [0 if value is None else value for value in values]
-        return lane_array(key, values, self._lanes, blank.dtype.type)  # type: ignore[no-any-return]
+        return lane_array(key, values, self._lanes, blank.dtype)
 
 
 @kernel
@@ -121,9 +136,8 @@ def _add(sums: Floats, values: Floats, totals: Floats) -> None:
 
 
 @summing_rule
-def _file(
-    due: Flags, position: Ints, current: Floats, totals: Floats, sums: Floats, curves: Floats
-) -> None:
+def _file(books: Books) -> None:
+    due, position, current, totals, sums, curves = books
     in_step, first_position = 0, position[0]
     for i in range(len(due)):
         in_step += due[i] & (position[i] == first_position)
@@ -140,30 +154,26 @@ def _file(
         position[i] += due[i]
 
 
-@long_kernel
-def _file_steps(
-    rewards: Floats,
-    regret: Floats,
-    optimal: Flags,
-    due: Flags,
-    position: Ints,
-    current: Floats,
-    totals: Floats,
-    sums: Floats,
-    curves: Floats,
-) -> None:
-    for i in range(len(due)):
+@rule
+def file_steps(rewards: Floats, regret: Floats, optimal: Flags, books: Books) -> None:
+    """File one step of the lanes that are due."""
+    current, totals = books[2], books[3]
+    for i in range(len(rewards)):
         current[0, i], current[1, i] = rewards[i], regret[i]
-    for i in range(len(due)):
+    for i in range(len(rewards)):
         current[2, i], current[3, i] = totals[1, i] + regret[i], optimal[i]
-    _file(due, position, current, totals, sums, curves)
+    _file(books)
+
+
+@long_kernel
+def _file_steps(rewards: Floats, regret: Floats, optimal: Flags, books: Books) -> None:
+    file_steps(rewards, regret, optimal, books)
 
 
 @kernel
-def _file_episodes(
-    due: Flags, position: Ints, current: Floats, totals: Floats, sums: Floats, curves: Floats
-) -> None:
-    _file(due, position, current, totals, sums, curves)
+def _file_episodes(books: Books) -> None:
+    _file(books)
+    due, current = books[0], books[2]
     for i in range(len(due)):
         if due[i]:
             current[0, i] = current[1, i] = 0

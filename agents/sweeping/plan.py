@@ -14,7 +14,7 @@ from agents.sweeping.tasks import Job, Task, takes_lanes
 from agents.sweeping.variants import Variant
 from agents.sweeping.walks import collect
 
-_MOST_LANES = 2048  # of a native vector environment
+_MOST_LANES = 8192  # of a native vector environment
 _MOST_COPIES = 32  # of any other
 _MOST_ENTRIES = 2**22  # in a block's tables, or its collected episodes
 _MOST_EPISODES = 4096  # collected at once

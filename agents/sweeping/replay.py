@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.core.compile import long_kernel, one_learner, rule
-from agents.core.learner import Floats, Learner, Step
+from agents.core.learner import Floats, Learner, make_step
 from agents.core.loops import OnEnd, OnStep, learn
 from agents.core.settings import scheduled
 from agents.prediction.base import Predictor
@@ -55,8 +55,8 @@ def replay_kernel(on_step: OnStep, on_end: OnEnd) -> Any:
             move = moves[i]
             if len(alphas):
                 me.alpha[0] = alphas[i]
-            state, after = np.int64(move.state), np.int64(move.next_state)
-            step = Step(state, 0, move.reward, after, move.terminated, move.ended)
+            state, after = move.state, move.next_state
+            step = make_step(state, 0, move.reward, after, move.terminated, move.ended)
             learn(on_step, on_end, me, step)
             if move.ended:
                 run, episode = divmod(me.clock.episodes - 1, errors.shape[1])
@@ -109,5 +109,5 @@ class Replayer:
             counts = np.repeat(episodes + 1, walks.lengths)
         else:
             sizes = walks.lengths.reshape(len(self.errors), -1).sum(axis=1)
-            counts = np.concatenate([clock["steps"] + np.arange(1, size + 1) for size in sizes])
+            counts = clock["earlier_steps"] + np.concatenate([np.arange(n) + 1 for n in sizes])
         return np.zeros(len(counts)) + scheduled("alpha", schedule, counts)  # type: ignore

@@ -1,7 +1,7 @@
 """The definition of the bandits. The single form, the vector form and the model all use it."""
 
 import math
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +10,6 @@ from gym_randomwalk._checks import MAX_MEANS, MAX_TRANSITIONS, at_most, flag, re
 from gym_randomwalk.problem import Model
 
 Floats = NDArray[np.float64]
-MeanT = TypeVar("MeanT", float, Floats)
 
 # Keeps the arms of arms_seed=k independent of the noise of reset(seed=k).
 _ARMS_STREAM = int.from_bytes(b"arms")
@@ -60,20 +59,17 @@ class Arms:
         """Return the means of new arms."""
         raise NotImplementedError
 
-    def pay(self, rng: np.random.Generator, mean: MeanT, size: int | None = None) -> MeanT:
-        """Return the reward of an arm with this mean, or of `size` such arms."""
+    def pay(self, rng: np.random.Generator, mean: Any) -> Any:
+        """Return the reward of an arm with this mean."""
         raise NotImplementedError
 
     def at_reset(self, rng: np.random.Generator, *lanes: int) -> Floats:
         """Return the means that an episode starts with, for one bandit or a number of them."""
         return self.draw(rng, (*lanes, *self.shape)) if self.resample else self.means
 
-    def drifted(self, rng: np.random.Generator, means: Floats) -> Floats:
-        """Return the means one step later."""
-        moved = rng.standard_normal(means.shape)
-        moved *= self.drift
-        moved += means
-        return moved
+    def drifted(self, means: Floats, normals: Floats) -> Floats:
+        """Return the means one step later, given a standard normal number for each."""
+        return means + self.drift * normals
 
     def context(self, rng: np.random.Generator, size: int | None = None) -> Any:
         """Return the next context, or `size` of them."""
@@ -114,9 +110,9 @@ class BinomialArms(Arms):
         """Return the means of new arms."""
         return self.trials * rng.random(shape)
 
-    def pay(self, rng: np.random.Generator, mean: MeanT, size: int | None = None) -> MeanT:
+    def pay(self, rng: np.random.Generator, mean: Any) -> Any:
         """Return the number of successes."""
-        return 1.0 * rng.binomial(self.trials, mean / self.trials, size)  # type: ignore
+        return 1.0 * rng.binomial(self.trials, mean / self.trials)
 
 
 class GaussianArms(Arms):
@@ -142,9 +138,9 @@ class GaussianArms(Arms):
         """Return the means of new arms."""
         return rng.normal(self.center, self.spread, shape)
 
-    def pay(self, rng: np.random.Generator, mean: MeanT, size: int | None = None) -> MeanT:
+    def pay(self, rng: np.random.Generator, mean: Any) -> Any:
         """Return the mean plus noise."""
-        return mean + rng.normal(0.0, self.noise, size)  # type: ignore[return-value]
+        return mean + self.noise * rng.standard_normal()
 
 
 def _table(name: str, values: ArrayLike, low: float = -math.inf, high: float = math.inf) -> Floats:

@@ -71,7 +71,7 @@ class BanditEnv(SingleEnv[Arms]):
         self._last = (context, arm, reward)
         self._context = arms.context(rng)
         if arms.drift:
-            self._set_means(arms.drifted(rng, self._means))
+            self._set_means(arms.drifted(self._means, rng.standard_normal(arms.shape)))
         self._running = not arms.terminate
         if self.render_mode == "human":
             self.render()

@@ -13,7 +13,7 @@ from gym_randomwalk.walk.scene import WalkScene
 
 register_jitable(move)
 register_jitable(draw_move)
-_move_lanes = compiled(move_lanes)
+_move_lanes = compiled()(move_lanes)
 
 
 class RandomWalkVectorEnv(PublishedWalk, NativeVectorEnv[Walk]):
