@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 from gymnasium.error import ResetNeeded
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
-from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
 from gym_randomwalk._checks import MAX_STEPS, bad_action, whole
@@ -50,8 +49,8 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
         self.autoreset_mode = self.metadata["autoreset_mode"] = AutoresetMode(autoreset_mode)
         self.single_observation_space = Discrete(problem.n_observations)
         self.single_action_space = Discrete(problem.n_actions)
-        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
-        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self.observation_space = MultiDiscrete(np.full(self.num_envs, problem.n_observations))
+        self.action_space = MultiDiscrete(np.full(self.num_envs, problem.n_actions))
         self._observations = np.zeros(self.num_envs, np.int64)
         self._elapsed = np.zeros(self.num_envs, np.int64)
         self._everyone = np.ones(self.num_envs, bool)

@@ -8,7 +8,12 @@ from numpy.typing import ArrayLike
 from agents.bandits.estimates import track_reward
 from agents.core.action_values import ActionValues
 from agents.core.compile import rule
-from agents.core.exploration import HasProbabilities, epsilon_greedy, epsilon_greedy_chances, greatest
+from agents.core.exploration import (
+    HasProbabilities,
+    epsilon_greedy,
+    epsilon_greedy_chances,
+    greatest,
+)
 from agents.core.learner import Floats, Learner, Step
 from agents.core.loops import Rules
 from agents.core.settings import Scheduled, Setting
@@ -74,4 +79,4 @@ class EpsilonGreedy(ActionValues, HasProbabilities):
         seed: int | None = None,
     ) -> None:
         super().__init__(env, initial, seed, epsilon=epsilon, alpha=alpha)
-        self._keep(shortcut=self._zeros(self._observations.n, 2) + (0, np.inf))
+        self._keep(shortcut=self._zeros(self._observations.n, 2) + np.array([0, np.inf]))

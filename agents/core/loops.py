@@ -166,7 +166,11 @@ def learn_in_lanes(
         if me.clock.resetting | me.clock.paused:
             me.clock.resetting = False
             continue
-        state, action, after = obs[i] - first_obs, actions[i] - first_action, next_obs[i] - first_obs
+        state, action, after = (
+            obs[i] - first_obs,
+            actions[i] - first_action,
+            next_obs[i] - first_obs,
+        )
         step = make_step(state, action, rewards[i], after, terminated[i], truncated[i])
         learn(on_step, on_end, me, step)
         if step.terminated | step.truncated:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.core.checks import real, show
-from agents.core.learner import Floats, Ints
+from agents.core.learner import Ints
 
 Per = Literal["step", "episode"]
 
@@ -81,7 +81,7 @@ class _Linear:
     end: float
     over: float
 
-    def __call__(self, counts: Ints) -> Floats:
+    def __call__(self, counts: Ints) -> Any:
         return np.interp(counts, (1, 1 + self.over), (self.start, self.end))
 
 
@@ -91,6 +91,6 @@ class _Exponential:
     rate: float
     end: float
 
-    def __call__(self, counts: Ints) -> Floats:
+    def __call__(self, counts: Ints) -> Any:
         # The floor keeps a long decay from underflowing to 0, which `tau` may not be.
         return self.end + (self.start - self.end) * np.maximum(self.rate ** (counts - 1), 1e-200)

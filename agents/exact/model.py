@@ -63,7 +63,7 @@ class Model(NamedTuple):
 
 def find_publisher(env: Any) -> Any:
     """Return the layer of `env` that has `P`, if no wrapper around it may change the problem."""
-    while not hasattr(env, "P"):
+    while not _has_model(env):
         if isinstance(env, gymnasium.Wrapper | VectorWrapper):
             check_harmless(env)
             env = env.env
@@ -77,6 +77,13 @@ def find_publisher(env: Any) -> Any:
     if getattr(env, "fickle_passenger", False):
         raise NoModelError("Taxi's model P leaves out fickle_passenger, so it would mislead")
     return env
+
+
+def _has_model(env: Any) -> bool:
+    try:
+        return hasattr(env, "P")
+    except ValueError as error:  # A model built on demand may be too large.
+        raise NoModelError(f"{env} cannot give its model: {error}") from None
 
 
 def check_harmless(wrapper: Any) -> None:
@@ -126,8 +133,8 @@ def read_model(env: Any) -> Model:
         observations,
         actions,
         sparse.csr_array((chance[on], (rows[on], after[on].astype(int))), (n, observations.n)),
-        np.bincount(rows, chance * ~on, n),
-        rewards,
+        np.asarray(np.bincount(rows, chance * ~on, n), float),
+        np.asarray(rewards, float),
         np.column_stack([rows, columns]),
         getattr(publisher, "initial_state_distrib", None),
     )

@@ -101,6 +101,16 @@ class Predictor(Actor):
 
     def _use_step_sizes(self, alphas: Floats) -> None:
         """Make this unused learner into one for each of `alphas`, for a sweep's replay."""
-        wide = {name: getattr(self._me, name) for name in _PER_STEP_SIZE}
-        self._keep(**{k: a.repeat(len(alphas), axis=-1) for k, a in wide.items() if a is not None})
-        self._keep(alpha=np.array([alphas]))
+        for name in _PER_STEP_SIZE:
+            if (narrow := getattr(self._me, name)) is not None:
+                self._keep(**{name: _aligned(narrow.repeat(len(alphas), axis=-1))})
+        self._keep(alpha=_aligned(alphas[None]))
+
+
+def _aligned(array: Floats) -> Floats:
+    """Return a copy that starts on a cache line, where vector instructions are faster."""
+    room = np.empty(array.size + 8)
+    first = -room.ctypes.data % 64 // 8
+    copy = room[first : first + array.size].reshape(array.shape)
+    copy[...] = array
+    return copy

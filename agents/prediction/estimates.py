@@ -3,10 +3,11 @@
 The loops over k serve a sweep's many step sizes at once. An agent on its own has one.
 """
 
+import math
 from typing import Any
 
 from agents.core.compile import kernel, rule, summing_rule
-from agents.core.learner import Floats, Learner, step_size
+from agents.core.learner import Floats, Learner
 
 
 @summing_rule
@@ -36,10 +37,11 @@ def _add(v: Floats, features: Any, state: int, k: int, change: float) -> None:
 def move_toward(me: Learner, state: int, target: Floats) -> None:
     """Apply V(s) ← V(s) + α [target - V(s)]."""
     me.counts[state] += 1
-    count = me.counts[state]
+    averages = math.isnan(me.alpha[0])  # A sweep never mixes None with other step sizes.
+    one_over_count = 1 / me.counts[state]
     for k in range(len(target)):
         error = target[k] - value(me.v, me.features, state, k)
-        _add(me.v, me.features, state, k, step_size(me.alpha[k], count) * error)
+        _add(me.v, me.features, state, k, (one_over_count if averages else me.alpha[k]) * error)
 
 
 @rule

@@ -107,7 +107,9 @@ def run_lanes(
         while (before := tally.finished) < lanes:
             actions, answer = agent.act(stepper.obs), None
             while in_step and not answer and (left := budget.size - 1 - tally.position[0]):
-                actions, answer = lockstep.run_in_step(agent, stepper, tally, actions, min(left, 32))
+                actions, answer = lockstep.run_in_step(
+                    agent, stepper, tally, actions, min(left, 32)
+                )
                 report(tally.position[0] / budget.size)
             in_step = False
             steps = stepper.step(actions, answer)

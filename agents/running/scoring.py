@@ -61,6 +61,11 @@ class Scorer:
         self._model: Any = None
         self._solved: dict[Any, tuple[Floats, Floats]] = {}
 
+    @property
+    def has_model(self) -> bool:
+        """Whether a model has been found, even one with no finite values."""
+        return self._model is not None
+
     def truth(self, env: Any, agent: Any) -> Truth | None:
         """Return what the agent's `values` should be, or None if it has none or that is unknown."""
         if not hasattr(agent, "values"):

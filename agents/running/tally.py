@@ -18,6 +18,7 @@ from agents.running.summary import Summary
 
 EPISODE_MEASURES = ("reward", "length", "rms_error")
 STEP_MEASURES = ("reward", "regret", "total_regret", "optimal")
+MEASURES = tuple(dict.fromkeys((*EPISODE_MEASURES, *STEP_MEASURES, "estimate")))
 
 # Sums are taken around the first value seen, which keeps the variance accurate.
 _COUNT, _ORIGIN, _SUM, _SQUARES = range(4)

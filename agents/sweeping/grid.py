@@ -10,10 +10,10 @@ import numpy as np
 
 from agents.core.checks import show
 from agents.core.settings import describe
-from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
+from agents.running.tally import MEASURES
 
 MAX_SETTINGS = 1_000_000
-_TAKEN = {"agent", "episode", "step", "run", "seed", "env", *EPISODE_MEASURES, *STEP_MEASURES}
+_TAKEN = {"agent", "episode", "step", "run", "observation", "seed", *MEASURES}
 
 
 class Axis(NamedTuple):

@@ -12,21 +12,22 @@ from typing import Any
 from agents.prediction.base import Actor
 from agents.sweeping.tasks import Job, Task, takes_lanes
 from agents.sweeping.variants import Variant
-from agents.sweeping.walks import collect
+from agents.sweeping.walks import SharedWalks, collect
 
 _MOST_LANES = 8192  # of a native vector environment
 _MOST_COPIES = 32  # of any other
 _MOST_ENTRIES = 2**22  # in a block's tables, or its collected episodes
-_MOST_EPISODES = 4096  # collected at once
-_MOST_REPLAYED_RUNS = 512
+_MOST_EPISODES = 8192  # collected at once
+_MOST_REPLAYED_RUNS = 1024
 
 
 class Plan:
     """The tasks of a sweep, made as they are needed, and a rough idea of their cost."""
 
     def __init__(self, job: Job, variants: list[Variant], runs: int, table_size: int) -> None:
-        self._runs = runs
+        self._runs, self._native = runs, job.source.is_native
         self._groups: list[tuple[list[Variant], int, int]] = []
+        self.total_runs = runs * sum(len(variant.places) for variant in variants)
         self.compiled_seconds = self.python_seconds = 0.0
         native, size = job.source.is_native, job.budget.size
         by_policy: dict[Any, list[Variant]] = {}
@@ -59,11 +60,12 @@ class Plan:
         for variants, block, at_once in self._groups:
             blocks = -(-self._runs // block)
             bounds = (self._runs * i // blocks for i in range(blocks + 1))
-            # Workers left over share a block's variants, each collecting the same episodes.
+            # Workers left over share a block's variants.
             parts = min(len(variants), -(-workers // blocks))
             for first, last in pairwise(bounds):
+                shared = SharedWalks() if self._native else None
                 for part in range(parts):
-                    yield Task(variants[part::parts], range(first, last), at_once)
+                    yield Task(variants[part::parts], range(first, last), at_once, shared)
 
 
 def _episode_length(job: Job, variant: Variant) -> float:

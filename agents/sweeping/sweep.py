@@ -38,6 +38,7 @@ def sweep(
     env_kwargs: Mapping[str, Any] | None = None,
     error_weights: ArrayLike | None = None,
     keep_runs: bool = False,
+    keep_values: bool = False,
     n_jobs: int | None = None,
     progress: bool | None = None,
 ) -> xarray.Dataset:
@@ -56,6 +57,7 @@ def sweep(
         env_kwargs: Keywords for `gymnasium.make`, or for the function.
         error_weights: As for `train`.
         keep_runs: Also keep each run's own curve.
+        keep_values: Also measure each agent's `values` at the end of its run, as `estimate`.
         n_jobs: The number of workers, as joblib counts them. By default, every core.
         progress: Whether to show a bar. By default, only for long work.
 
@@ -70,7 +72,8 @@ def sweep(
         {'n': 2, 'episode': 5}
     """
     budget, runs = Budget.of(episodes, steps), whole("runs", runs)
-    seed, keep_runs = whole("seed", seed_sequence(seed).entropy, 0), flag("keep_runs", keep_runs)
+    seed = whole("seed", seed_sequence(seed).entropy, 0)
+    keep_runs, keep_values = flag("keep_runs", keep_runs), flag("keep_values", keep_values)
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a whole number other than 0, got {show(n_jobs)}")
     agents, axes = [agent], grid_axes(grid)
@@ -81,25 +84,31 @@ def sweep(
         agents, dims = list(agent.values()), [make_axis("agent", agent), *axes]
     sizes = {axis.name: len(axis.values) for axis in dims}
     settings = math.prod(sizes.values())
-    numbers = (3 if episodes else 4) * settings * budget.size * (2 + keep_runs * runs)
-    check_fits(numbers, f"use fewer settings or {budget.unit}s, or keep_runs=False")
 
     source = EnvSource(env, dict(env_kwargs or {}), budget)
     with closing(source.single()) as probe:
         observations, actions = spans(probe)
         budget.check_one_problem(probe)
+        points = (3 if episodes else 4) * budget.size + keep_values * observations.n
+        advice = f"use fewer settings or {budget.unit}s, or keep_runs=False"
+        check_fits(settings * points * (2 + keep_runs * runs), advice)
         scorer = Scorer(error_weights) if episodes else None
         may_replay = bool(episodes) and not source.changes_at_reset
         variants = make_variants(agents, axes, dict(agent_kwargs or {}), probe, scorer, may_replay)
+        if keep_values and not any(variant.has_values for variant in variants):
+            raise ValueError("keep_values needs an agent that has values")
 
-    job = Job(source, budget, seed, keep_runs, error_weights)
+    independent = source.is_native and scorer is not None and scorer.has_model
+    job = Job(source, budget, seed, keep_runs, keep_values, error_weights, independent)
     plan = Plan(job, variants, runs, observations.n * actions.n)
-    totals = Totals(settings, runs, budget.size, keep_runs)
-    with progress_bar(progress, settings * runs, "sweep") as bar:
+    totals = Totals(settings, runs, keep_runs)
+    with progress_bar(progress, plan.total_runs, "sweep") as bar:
         run_plan(job, plan, n_jobs, bar, totals.add)
 
     coords = {axis.name: axis.coordinates for axis in dims}
     coords[budget.unit] = np.arange(1, budget.size + 1)
+    if keep_values:
+        coords["observation"] = observations.start + np.arange(observations.n)
     if keep_runs:
         coords["run"] = np.arange(runs)
     attrs = attributes(

@@ -1,7 +1,7 @@
 """The three ways to run a block of runs: by replay, on lanes, or one run at a time."""
 
-from contextlib import closing
-from functools import partial
+from contextlib import ExitStack, closing
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +9,17 @@ import numpy as np
 from agents.bandits.neural import NeuralBandit
 from agents.core.agent import Agent
 from agents.core.checks import seed_sequence
+from agents.core.spaces import spans
 from agents.prediction.base import Actor
 from agents.running.budget import Budget
 from agents.running.loops import Report, run_lanes, run_single
 from agents.running.scoring import Scorer, Truth
 from agents.running.summary import Summary, summarise
+from agents.running.tables import read_table
 from agents.sweeping.replay import Replayer
 from agents.sweeping.source import EnvSource
 from agents.sweeping.variants import Variant
-from agents.sweeping.walks import collect
+from agents.sweeping.walks import SharedWalks, Walks, collect
 
 _MOST_LANES_TO_COLLECT = 1024
 
@@ -32,7 +34,9 @@ class Job(NamedTuple):
     budget: Budget
     seed: int
     keep_runs: bool
+    keep_values: bool
     error_weights: Any
+    independent_episodes: bool  # as they are where native lanes share one published model
 
     def seeds(self, first_run: int) -> list[int]:
         """Return a seed for the environment and one for the agent, alike for every setting."""
@@ -53,6 +57,7 @@ class Task(NamedTuple):
     variants: list[Variant]
     runs: range
     episodes_at_once: int = 0  # for a replay
+    shared: SharedWalks | None = None
 
 
 def run_task(job: Job, task: Task, report: Report) -> Found:
@@ -75,13 +80,18 @@ def takes_lanes(variant: Variant, source: EnvSource) -> bool:
 def _on_lanes(job: Job, variant: Variant, runs: range, report: Report) -> dict[str, Summary]:
     env_seed, agent_seed = job.seeds(runs.start)
     with closing(job.source.vector(len(runs))) as env:
+        agent: Any
         if variant.cls is NeuralBandit:
             with closing(job.source.single()) as one:
                 agent = _SideBySide([variant.make(one, job.seeds(run)[1]) for run in runs])
         else:
             agent = variant.make(env, agent_seed)
         truth = job.truth(variant, env, agent, Scorer(job.error_weights))
-        return run_lanes(agent, env, job.budget, env_seed, truth, report, job.keep_runs).summaries()
+        tally = run_lanes(agent, env, job.budget, env_seed, truth, report, job.keep_runs)
+    found = tally.summaries()
+    if job.keep_values and variant.has_values:
+        found["estimate"] = summarise(np.array(agent.values, float)[..., None], job.keep_runs)
+    return found
 
 
 def _one_by_one(job: Job, variant: Variant, runs: range, report: Report) -> dict[str, Summary]:
@@ -98,6 +108,8 @@ def _one_by_one(job: Job, variant: Variant, runs: range, report: Report) -> dict
             agent = variant.make(env, agent_seed)
             truth = job.truth(variant, env, agent, scorer)
             curves.append(run_single(agent, env, job.budget, env_seed, truth, report_run))
+            if job.keep_values and variant.has_values:
+                curves[-1]["estimate"] = read_table(agent.values, spans(env)[:1])
     blank = np.zeros(job.budget.size)
     return {
         name: summarise(np.array([c.get(name, blank) for c in curves])[..., None], job.keep_runs)
@@ -108,21 +120,36 @@ def _one_by_one(job: Job, variant: Variant, runs: range, report: Report) -> dict
 def _replay(job: Job, task: Task, report: Report) -> Found:
     runs, episodes = len(task.runs), job.budget.size
     total, (env_seed, agent_seed) = runs * episodes, job.seeds(task.runs.start)
-    # With one published model for all lanes, episodes are independent: a run can draw on many.
-    spread = job.source.is_native and task.variants[0].truth is not None
-    lanes = min(total, task.episodes_at_once, _MOST_LANES_TO_COLLECT) if spread else runs
+    lanes = runs
+    if job.independent_episodes:  # Then a long run can draw on many lanes.
+        lanes = min(total, task.episodes_at_once, _MOST_LANES_TO_COLLECT)
     rewards, lengths = np.empty((2, total))
-    with closing(job.source.vector(lanes)) as env, closing(job.source.single()) as one:
-        actor = Actor(env, task.variants[0].policy, agent_seed)
+    with ExitStack() as stack:
+
+        @cache
+        def walker() -> tuple[Actor, Any]:  # Not needed if another thread collects.
+            env = stack.enter_context(closing(job.source.vector(lanes)))
+            return Actor(env, task.variants[0].policy, agent_seed), env
+
+        def gather(first: int, count: int) -> Walks:
+            seed = None if first else env_seed
+            return collect(*walker(), seed, count, partial(report, first / total))
+
+        one = stack.enter_context(closing(job.source.single()))
         replayers, scorer = {}, Scorer(job.error_weights)
         for i, variant in enumerate(task.variants):
             agent = variant.make(one, 0)
-            if truth := job.truth(variant, env, agent, scorer):
-                replayers[i] = Replayer(agent, variant.alphas, truth, runs, episodes)
+            truth = variant.truth
+            if not job.source.is_native:
+                truth = job.truth(variant, walker()[1], agent, scorer)
+            if truth or job.keep_values:
+                replayers[i] = Replayer(
+                    agent, variant.alphas, truth, runs, episodes, job.keep_values
+                )
         for first in range(0, total, task.episodes_at_once):
             count = min(task.episodes_at_once, total - first)
-            seed = None if first else env_seed
-            walks = collect(actor, env, seed, count, partial(report, first / total))
+            get = partial(gather, first, count)
+            walks = task.shared.get(get) if task.shared and count == total else get()
             rewards[first : first + count] = walks.rewards
             lengths[first : first + count] = walks.lengths
             for i, replayer in replayers.items():
@@ -136,7 +163,8 @@ def _replay(job: Job, task: Task, report: Report) -> Found:
     shared = {"reward": summary(rewards), "length": summary(lengths)}
     found: Found = [([place for variant in task.variants for place in variant.places], shared)]
     for i, replayer in replayers.items():
-        found.append((task.variants[i].places, {"rms_error": summary(replayer.errors)}))
+        measured = {name: summarise(x, job.keep_runs) for name, x in replayer.measures().items()}
+        found.append((task.variants[i].places, measured))
     return found
 
 

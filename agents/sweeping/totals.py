@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from agents.running.summary import Summary
-from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
+from agents.running.tally import MEASURES
 from agents.sweeping.tasks import Found
 
 
 class Totals:
     """The running summary of each measure at each setting: NaN where it was not measured."""
 
-    def __init__(self, settings: int, runs: int, points: int, keep_runs: bool) -> None:
-        self._shape, self._keep = (settings, runs, points), keep_runs
+    def __init__(self, settings: int, runs: int, keep_runs: bool) -> None:
+        self._settings, self._runs, self._keep = settings, runs, keep_runs
         self._measures: dict[str, Summary] = {}
 
     def add(self, runs: range, found: Found) -> None:
@@ -23,7 +23,8 @@ class Totals:
             for listed, summaries in found:
                 places = np.array(listed)
                 for name, block in summaries.items():
-                    mean, squares, curves = self._measures.get(name) or self._new(name)
+                    points = block.mean.shape[1] - 1
+                    mean, squares, curves = self._measures.get(name) or self._new(name, points)
                     if runs.start == 0:
                         mean[places], squares[places] = block.mean, block.squares
                     else:
@@ -38,22 +39,21 @@ class Totals:
 
     def variables(self, sizes: dict[str, int], unit: str) -> dict[str, Any]:
         """Return xarray variables, with the settings unfolded into dimensions of these sizes."""
-        (_, runs, points), dims, shape = self._shape, tuple(sizes), tuple(sizes.values())
+        runs, dims, shape = self._runs, tuple(sizes), tuple(sizes.values())
         data: dict[str, Any] = {}
-        for name in dict.fromkeys(EPISODE_MEASURES + STEP_MEASURES):
-            if name not in self._measures:
-                continue
+        for name in sorted(self._measures, key=MEASURES.index):
             mean, squares, curves = self._measures[name]
+            along = "observation" if name == "estimate" else unit
             sem = np.sqrt(squares / (runs * (runs - 1) or np.nan))
             for suffix, table in ("", mean), ("_sem", sem):
-                data[name + suffix] = (*dims, unit), table[:, :-1].reshape(*shape, points)
-            for suffix, table in ("_avg", mean), ("_avg_sem", sem):
-                data[name + suffix] = dims, table[:, -1].reshape(shape)
+                data[name + suffix] = (*dims, along), table[:, :-1].reshape(*shape, -1)
+                if along == unit:
+                    data[f"{name}_avg{suffix}"] = dims, table[:, -1].reshape(shape)
             if curves is not None:
-                data[f"{name}_runs"] = (*dims, "run", unit), curves.reshape(*shape, runs, points)
+                data[f"{name}_runs"] = (*dims, "run", along), curves.reshape(*shape, runs, -1)
         return data
 
-    def _new(self, name: str) -> Summary:
-        mean, squares = np.full((2, self._shape[0], self._shape[2] + 1), np.nan)
-        curves = np.full(self._shape, np.nan) if self._keep else None
+    def _new(self, name: str, points: int) -> Summary:
+        mean, squares = np.full((2, self._settings, points + 1), np.nan)
+        curves = np.full((self._settings, self._runs, points), np.nan) if self._keep else None
         return self._measures.setdefault(name, Summary(mean, squares, curves))

@@ -27,6 +27,7 @@ class Variant(NamedTuple):
     places: list[int]  # in the flattened grid; several only with `alphas`
     alphas: Floats | None = None  # step sizes to replay together
     truth: Truth | None = None  # for the one problem that all lanes of a native environment share
+    has_values: bool = False
     replays: bool = False
     policy: Floats | None = None
 
@@ -71,7 +72,8 @@ def make_variants(
                     raise ValueError(f"agent must have act and update, got {describe(cls)}")
                 truth = scorer.truth(env, built) if scorer else None
             policy = built.policy if replays else None
-            variants.append(variant._replace(truth=truth, replays=replays, policy=policy))
+            variant = variant._replace(truth=truth, replays=replays, policy=policy)
+            variants.append(variant._replace(has_values=hasattr(built, "values")))
     return variants
 
 

@@ -18,7 +18,7 @@ MOVE = np.dtype(
 )
 
 # Collecting is many small steps in Python. Two threads at it would only fight for the GIL.
-_one_at_a_time = threading.Lock()
+_one_at_a_time = threading.RLock()
 
 
 class Walks(NamedTuple):
@@ -27,6 +27,19 @@ class Walks(NamedTuple):
     moves: Any  # MOVE records
     lengths: Ints
     rewards: Floats
+
+
+class SharedWalks:
+    """Lets the threads that replay one block collect its episodes once between them."""
+
+    def __init__(self) -> None:
+        self._walks: Walks | None = None
+
+    def get(self, collect: Callable[[], Walks]) -> Walks:
+        """Return the block's episodes."""
+        with _one_at_a_time:
+            self._walks = self._walks or collect()
+        return self._walks
 
 
 def collect(
@@ -45,7 +58,9 @@ def collect(
             if size + lanes > len(log):
                 log, owners = _doubled(log), _doubled(owners)
             steps = stepper.step(actor.act(stepper.obs))
-            size, left = _note(actor._bounds[:2], *steps[:4], *steps[5:7], wanted, log, owners, size)
+            size, left = _note(
+                actor._bounds[:2], *steps[:4], *steps[5:7], wanted, log, owners, size
+            )
             if size < 0:
                 actor._observations.check_all("the environment's observation", steps.next_obs)
                 reals("reward", steps.rewards)

@@ -1,6 +1,7 @@
 """Running a plan's tasks through joblib, with progress and a way to stop."""
 
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -21,8 +22,9 @@ class _Stopped(BaseException):
 class _Watch:
     """Moves the bar for tasks in this process, and stops them: a thread cannot be killed."""
 
-    def __init__(self, bar: Any = None) -> None:
+    def __init__(self, bar: Any = None, total: int = 0) -> None:
         self._bar, self._stopped = bar, False
+        self._left, self._finished = total, threading.Event()
         self._shown: dict[int, float] = {}
         self._threads: set[threading.Thread] = set()
 
@@ -40,7 +42,16 @@ class _Watch:
             self.show(number, done * size)
 
         report(0)
-        return number, size, task.runs, run_task(job, task, report)
+        found = run_task(job, task, report)
+        self._left -= size
+        if self._left <= 0:
+            self._finished.set()
+        return number, size, task.runs, found
+
+    def linger(self) -> None:
+        """Wait briefly for the end. joblib looks only every 10 ms, much of a small sweep's time."""
+        self._finished.wait(0.2)
+        time.sleep(2e-4)  # For joblib to take in the last result.
 
     def show(self, number: int, runs_done: float) -> None:
         """Count a task as having done so many runs."""
@@ -66,19 +77,21 @@ def run_plan(
     """Run every task, and pass on the results in the plan's order."""
     backend, configured_jobs = joblib.parallel.get_active_backend(prefer="threads")
     chosen = type(backend) is type(joblib.parallel.get_active_backend(prefer="processes")[0])
-    n_jobs = n_jobs or configured_jobs or -1
+    n_jobs = joblib.effective_n_jobs(n_jobs or configured_jobs or -1)
     # Python code holds the GIL, so it gains only from processes.
     in_python = plan.python_seconds > plan.compiled_seconds
     worth = plan.python_seconds > _WORTH_PROCESSES if in_python else False
     if not (chosen or worth or (not in_python and plan.compiled_seconds > _WORTH_THREADS)):
         n_jobs = 1
-    watch = _Watch(bar)
+    watch = _Watch(bar, plan.total_runs)
     prefer = "processes" if in_python else "threads"
     parallel = joblib.Parallel(n_jobs, prefer=prefer, return_as="generator", batch_size=1)
-    tasks = enumerate(plan.tasks(joblib.effective_n_jobs(n_jobs)))
+    tasks = enumerate(plan.tasks(n_jobs))
     results: Any = iter(())
     try:
         results = parallel(joblib.delayed(watch.run)(job, number, task) for number, task in tasks)
+        if n_jobs != 1 and not (chosen or in_python):
+            watch.linger()
         for number, size, runs, found in results:
             receive(runs, found)
             watch.show(number, size)

@@ -1,6 +1,7 @@
 """Random numbers in bulk, for the vector bandits."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -49,14 +50,14 @@ def normals(rng: np.random.Generator, count: int) -> Floats:
 
 
 @compiled(nogil=True)
-def _to_fraction_and_angle(bits: Floats, out: Floats) -> None:
+def _to_fraction_and_angle(bits: Any, out: Any) -> None:
     for i in range(bits.shape[1]):
         out[0, i] = (bits[0, i] + 0.5) * 2.0**-32
         out[1, i] = bits[1, i] * (2 * np.pi * 2.0**-32)
 
 
 @compiled(nogil=True)
-def _to_normals(logs: Floats, cosines: Floats, sines: Floats, out: Floats) -> None:
+def _to_normals(logs: Any, cosines: Any, sines: Any, out: Floats) -> None:
     for i in range(len(logs)):
         radius = np.sqrt(np.float32(-2) * logs[i])
         out[2 * i], out[2 * i + 1] = radius * cosines[i], radius * sines[i]

@@ -46,7 +46,7 @@ class BanditEnv(SingleEnv[Arms]):
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         super().__init__(self._arms(**keywords), render_mode)
         self._set_means(self.problem.means)
-        self._context = 0
+        self._context: int = 0
         self._last: Pull | None = None
 
     @property
@@ -84,7 +84,7 @@ class BanditEnv(SingleEnv[Arms]):
     def _restart(self) -> int:
         if not self.problem.is_fixed:
             self._set_means(self.problem.at_reset(self.np_random))
-        self._context, self._last = self.problem.context(self.np_random), None
+        self._context, self._last = int(self.problem.context(self.np_random)), None
         return self._context
 
     def _scene(self) -> BanditScene:

@@ -116,7 +116,6 @@ class GaussianBanditVectorEnv(BanditVectorEnv):
         _pull_gaussian(pulls, outcome, self.problem.noise, noise)
 
 
-@register_jitable
 def _look_up(pulls: Pulls, outcome: Outcome) -> None:
     """Write the outcome of arms that pay exactly their means."""
     (means, best, contexts, arms), (rewards, regret, flags) = pulls, outcome
@@ -133,6 +132,7 @@ def _look_up(pulls: Pulls, outcome: Outcome) -> None:
             flags[row, i] = value
 
 
+register_jitable(_look_up)
 _pull_means = compiled()(_look_up)
 
 

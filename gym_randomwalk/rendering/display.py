@@ -51,9 +51,10 @@ class Display:
 
     def _show(self, scene: Scene, fps: float) -> None:
         from matplotlib import pyplot
-        from matplotlib.backends import backend_registry
+        from matplotlib.backends.registry import backend_registry
 
-        if backend_registry.resolve_backend(pyplot.get_backend())[1] is None:  # No GUI toolkit.
+        _, toolkit = backend_registry.resolve_backend(pyplot.get_backend())  # type: ignore
+        if toolkit is None:
             print(scene.text())
             return
         frame = _frame(scene)

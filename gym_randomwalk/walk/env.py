@@ -43,7 +43,8 @@ class RandomWalkEnv(PublishedWalk, SingleEnv[Walk]):
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         super().__init__(Walk(**keywords), render_mode)
-        self._restart()
+        self._state: int = self.start
+        self._elapsed: int = 0
 
     def step(self, action: Any) -> StepResult:
         """Move left (0) or right (1)."""

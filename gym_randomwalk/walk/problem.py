@@ -81,7 +81,7 @@ class Walk:
 
     def start_distribution(self) -> NDArray[np.float64]:
         """Return the chance of each first observation."""
-        return (np.arange(self.n_observations) == self.start).astype(float)
+        return np.asarray(np.arange(self.n_observations) == self.start, float)
 
     def model(self) -> Model:
         """Return the toy-text model. The exits are absorbing and pay nothing."""
