@@ -65,7 +65,7 @@ def plot(
     numeric = places.dtype.kind in "iuf"
     errors = np.zeros_like(lines) if sem is None else rows(sem)
     labels = [_label(hue, value) for value in mean[hue].to_numpy()] if hue else [None]
-    colours = _colours(len(lines), first=len(ax.lines))
+    colours = _colours(len(lines), first=sum(str(line.get_color()) in COLOURS for line in ax.lines))
     for y, error, label, colour in zip(lines, errors, labels, colours, strict=True):
         if numeric and len(places) > 1:
             order = np.argsort(places)

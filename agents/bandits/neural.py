@@ -54,6 +54,7 @@ class NeuralBandit(ActionValues, Explorer):
         self._declare_exploration(epsilon, tau, default={"tau": 2.0})
         self._settings["hidden"] = hidden = checks.whole("hidden", hidden)
         checks.table_size(hidden, self._observations.n + self._actions.n)
+        self._reward_range = (-1e15, 1e15)  # Adam squares gradients in single precision.
         from agents.bandits.network import Network
 
         self._network = Network(self._observations.n, hidden, self._actions.n, self._rng)
@@ -80,6 +81,9 @@ class NeuralBandit(ActionValues, Explorer):
         super().update(obs, action, reward, next_obs, terminated, truncated)
         context, arm = self._observations.check("obs", obs), self._actions.check("action", action)
         self._network.learn(context, arm, float(reward), self._me.alpha.item())
+
+    def _check_rewards(self, rewards: Any) -> None:
+        checks.reals("reward", rewards, *self._reward_range)
 
     def _look(self, obs: Any) -> None:
         """Put the estimates for `obs` where the shared exploration rules read them."""

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from numpy.typing import ArrayLike
+
 from agents.control.base import Controller, expected_value
 from agents.core.action_values import move_toward
 from agents.core.compile import rule
@@ -9,7 +11,7 @@ from agents.core.episode import discounted_rewards, recall, remember, sum_to_end
 from agents.core.exploration import explore, explore_chances
 from agents.core.learner import Learner, Step
 from agents.core.loops import Rules
-from agents.core.settings import Setting
+from agents.core.settings import Scheduled, Setting
 
 
 @rule
@@ -45,12 +47,30 @@ class NStepSarsa(Controller):
     Args:
         env: A single or vector environment with `Discrete` spaces.
         n: The number of rewards before bootstrapping.
-        **settings: `alpha`, `gamma`, `epsilon` or `tau`, `initial` and `seed`, as for `QLearning`.
+        alpha: The step size, or None for sample averages.
+        gamma: The discount.
+        epsilon: Explore by ε-greedy. This is the default, at 0.1.
+        tau: Explore by softmax instead, at this temperature.
+        initial: The starting action values.
+        seed: Seeds the choice of actions.
     """
 
     _rules = Rules(explore, n_step_sarsa, finish_n_step_sarsa, explore_chances)
     n = Setting()
 
-    def __init__(self, env: Any, *, n: int = 1, **settings: Any) -> None:
-        super().__init__(env, **settings)
+    def __init__(
+        self,
+        env: Any,
+        *,
+        n: int = 1,
+        alpha: Scheduled | None = 0.1,
+        gamma: ArrayLike = 1.0,
+        epsilon: Scheduled | None = None,
+        tau: Scheduled | None = None,
+        initial: ArrayLike = 0.0,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            env, alpha=alpha, gamma=gamma, epsilon=epsilon, tau=tau, initial=initial, seed=seed
+        )
         self._declare_n(n)

@@ -10,7 +10,7 @@ from agents.core.episode import recall, remember
 from agents.core.exploration import explore, explore_chances
 from agents.core.learner import Learner, Step
 from agents.core.loops import Rules
-from agents.core.settings import Setting
+from agents.core.settings import Scheduled, Setting
 from agents.core.traces import TraceKind, add_traces, clear_traces, decay, visit
 
 
@@ -52,7 +52,12 @@ class SarsaLambda(Controller):
         env: A single or vector environment with `Discrete` spaces.
         lambda_: The decay of the traces. 0 gives one-step Sarsa.
         trace: Whether a visit adds 1 to a trace (`"accumulating"`) or sets it (`"replacing"`).
-        **settings: `alpha`, `gamma`, `epsilon` or `tau`, `initial` and `seed`, as for `QLearning`.
+        alpha: The step size.
+        gamma: The discount.
+        epsilon: Explore by ε-greedy. This is the default, at 0.1.
+        tau: Explore by softmax instead, at this temperature.
+        initial: The starting action values.
+        seed: Seeds the choice of actions.
     """
 
     _rules = Rules(explore, sarsa_lambda, finish_sarsa_lambda, explore_chances)
@@ -66,9 +71,16 @@ class SarsaLambda(Controller):
         *,
         lambda_: ArrayLike = 0.8,
         trace: TraceKind = "accumulating",
-        **settings: Any,
+        alpha: Scheduled = 0.1,
+        gamma: ArrayLike = 1.0,
+        epsilon: Scheduled | None = None,
+        tau: Scheduled | None = None,
+        initial: ArrayLike = 0.0,
+        seed: int | None = None,
     ) -> None:
-        super().__init__(env, **settings)
+        super().__init__(
+            env, alpha=alpha, gamma=gamma, epsilon=epsilon, tau=tau, initial=initial, seed=seed
+        )
         self._declare(lambda_=lambda_)
         add_traces(self, self._observations.n * self._actions.n, trace)
         self._look_back(1)

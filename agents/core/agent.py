@@ -110,13 +110,14 @@ class Agent(AgentBase):
         return self._uniforms
 
     def _act_lanes(self, obs: Ints) -> Ints:
-        chance = self._rng if self._takes_generator else (self._uniforms or self._restock()).pop()
+        chance = self._rng if self._takes_generator else (self._uniforms or self._restock())[-1]
         actions = np.empty(self._lanes, np.int64)
         if self._act is None:
             act = loops.act_lanes(self._rules.choose, self._takes_generator)
             self._act = entry_point(act, self._me, self._bounds, actions, chance, actions)
         if not self._act(self._me, self._bounds, obs, chance, actions):
             self._observations.check_all("obs", obs)
+        del self._uniforms[-1:]  # Only now, so that a refused call spends nothing.
         return actions
 
     def _update_lanes(

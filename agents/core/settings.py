@@ -1,6 +1,7 @@
 """The real-valued hyperparameters: their ranges, and how they are read and set."""
 
 import math
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -74,6 +75,8 @@ def describe(value: Any) -> str:
         return f"<array of shape {value.shape}>"
     if isinstance(value, Schedule):
         return repr(value)
+    if isinstance(value, partial):
+        return describe(value.func)
     if callable(value):
         return str(getattr(value, "__name__", type(value).__name__))
     return show(value)

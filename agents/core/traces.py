@@ -14,14 +14,12 @@ TraceKind = Literal["accumulating", "replacing"]
 _NEGLIGIBLE = 1e-20
 
 
-def add_traces(agent: AgentBase, size: int, kind: TraceKind | None = None) -> None:
-    """Give an agent `size` traces, and its `trace` setting if it has one."""
-    agent._keep(trace=agent._zeros(size), traced=agent._zeros(size, dtype=np.uint32))
-    if kind not in (None, "accumulating", "replacing"):
+def add_traces(agent: AgentBase, size: int, kind: TraceKind) -> None:
+    """Give an agent `size` traces, and its `trace` setting."""
+    if kind not in ("accumulating", "replacing"):
         raise ValueError(f"trace must be 'accumulating' or 'replacing', got {kind!r}")
-    agent._keep(variant=np.full(agent._lanes, kind == "replacing"))
-    if kind:
-        agent._settings["trace"] = kind
+    agent._keep(trace=agent._zeros(size), traced=agent._zeros(size, dtype=np.uint32))
+    agent._declare_variant("trace", kind, kind == "replacing")
 
 
 @rule

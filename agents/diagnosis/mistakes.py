@@ -93,7 +93,7 @@ def _at_ends(right: Recipe, has_n: bool) -> Iterator[Mistake]:
             "a window carried into the next episode",
             "When an episode ends, make its pending updates and then empty the stored steps.",
             topic,
-            lingering if has_n else lingering[2:],
+            (lingering if has_n else lingering[2:]) + [{"carried": "repeated", "frozen": True}],
         )
     if has_n:
         yield Mistake(

@@ -1,5 +1,6 @@
 """The tiny environment, and the scripted episodes that both learners are fed."""
 
+from itertools import product
 from typing import Any
 
 import gymnasium
@@ -11,7 +12,7 @@ Episode = list[Step]
 Script = list[Episode]  # what one new learner is fed
 
 STATES, EXITS = (1, 2, 3, 4, 5), (0, 6)
-_LONGEST_WINDOW = 200
+_LONGEST_WINDOW = 100
 _REWARDS = (1.0, 2.0, 3.0, -1.0, -2.0, 0.5)
 # How a script's episodes end: T terminates and C is cut short. Earlier episodes leave values
 # behind for later ones to bootstrap from, which works around a table that starts at zero.
@@ -33,16 +34,16 @@ class TinyEnv(gymnasium.Env[Any, Any]):
 
 def make_scripts(is_bandit: bool, n: int) -> list[Script]:
     """Return the scripts, shortest first. They are the same at every call."""
-    rng, window = np.random.default_rng(0), min(n, _LONGEST_WINDOW)
-    scripts = []
-    for length in sorted({1, 2, 3, 4, 6, 9, window, window + 1, window + 3}):
-        # Large rewards get past an integer table's rounding; small ones keep a softmax soft.
-        for scale in 1, 40:
-            for endings in ("C", "CC") if is_bandit else _ENDINGS:
-                script: Script = []
-                for ending in endings:
-                    script.append(_episode(rng, script, length, ending == "T", scale, is_bandit))
-                scripts.append(script)
+    # Large rewards get past an integer table's rounding; small ones keep a softmax soft.
+    plans = list(product((1, 2, 3, 4, 6, 9), (1, 40), ("C", "CC") if is_bandit else _ENDINGS))
+    if 6 < n <= _LONGEST_WINDOW:
+        plans += [(n + 2, 1, endings) for endings in ("TC", "CT")]
+    rng, scripts = np.random.default_rng(0), []
+    for length, scale, endings in plans:
+        script: Script = []
+        for ending in endings:
+            script.append(_episode(rng, script, length, ending == "T", scale, is_bandit))
+        scripts.append(script)
     return sorted(scripts, key=lambda script: sum(map(len, script)))
 
 

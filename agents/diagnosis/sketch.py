@@ -41,6 +41,7 @@ class Recipe:
     carried: Literal["nothing", "unfinished", "repeated", "traces"] = "nothing"
     keeps_old_value: bool = False
     own_next_state: bool = False  # across a missed end, use `next_obs` and not the next `obs`
+    frozen: bool = False  # bootstrap from the table as it was before this episode
     bootstrap_power: int | None = None  # of γ, instead of the number of rewards
     power_in_tail: bool = True
     discounts_rewards: bool = True
@@ -132,7 +133,8 @@ class Sketch:
         power = len(steps)
         if r.bootstrap_power is not None and (r.power_in_tail or power == r.n):
             power = r.bootstrap_power
-        self._move(t, [*terms, (r.gamma**power, self._value_after(t + len(steps) - 1, self.table))])
+        future = self._value_after(t + len(steps) - 1, self._frozen if r.frozen else self.table)
+        self._move(t, [*terms, (r.gamma**power, future)])
 
     def _lambda(self, t: int) -> None:
         r, terms, weight, last = self._recipe, [], 1.0, len(self._steps) - 1

@@ -73,5 +73,6 @@ class TrueOnlineTDLambda(Predictor):
         seed: int | None = None,
     ) -> None:
         super().__init__(env, policy, initial, seed, lambda_=lambda_, alpha=alpha, gamma=gamma)
-        add_traces(self, self._observations.n)
+        add_traces(self, self._observations.n, "accumulating")
+        del self._settings["trace"]  # They only list the states, so their kind is no setting.
         self._keep(dutch=self._zeros(self._observations.n, 1), old=self._zeros(1))

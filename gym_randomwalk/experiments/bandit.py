@@ -8,7 +8,7 @@ import xarray
 from matplotlib.axes import Axes
 
 import agents
-from gym_randomwalk.experiments.drawing import curves, reference
+from gym_randomwalk.experiments.drawing import curves
 from gym_randomwalk.experiments.study import Study
 
 ENV, PULLS = "MultiArmedBandit-v0", 500
@@ -37,9 +37,9 @@ def compute(runs: int, seed: int) -> xarray.Dataset:
 
 def draw(data: xarray.Dataset, reward: Axes, optimal: Axes, alone: Axes) -> None:
     """Draw the mean curves, and the single run."""
-    reference(reward, BEST_ARM, label="best arm")
+    reward.axhline(BEST_ARM, color="0.25", linestyle="--", linewidth=1)
     curves(data, {"reward": reward, "optimal": optimal})
-    reward.annotate("always the best arm", (0, BEST_ARM), xytext=(0, 2), textcoords="offset points")
+    reward.annotate("always the best arm", (0, BEST_ARM), xytext=(0, 4), textcoords="offset points")
     reward.margins(y=0.08)
     agents.plot(data.sel(agent=SHOWN_ALONE), "one_run_mean_reward", ax=alone)
     alone.set_ylabel("mean reward so far, in one run of ε=0.2")

@@ -55,7 +55,10 @@ def tidy(data: xarray.Dataset, names: tuple[str, ...]) -> Any:
     if len(frames) == 1:
         return frames[names[0]]
     # Nullable types keep whole numbers whole beside the other part's blanks.
-    frames = {name: frame.convert_dtypes(convert_floating=False) for name, frame in frames.items()}
+    frames = {
+        name: f.astype(dict.fromkeys(f.select_dtypes("integer"), "Int64"))
+        for name, f in frames.items()
+    }
     return pandas.concat(frames, names=["part", None]).reset_index("part")
 
 

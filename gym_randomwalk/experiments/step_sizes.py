@@ -17,10 +17,12 @@ LAMBDAS = [0, 0.4, 0.8, 0.9, 0.95, 0.975, 0.99, 1]
 
 def draw(data: xarray.Dataset, ax: Axes) -> None:
     """Draw error against α. A setting that diverges stays in the data, and runs off the top."""
-    agents.plot(data, "rms_error_avg", x="alpha", ax=ax)
     errors = data.rms_error_avg
     top = 1.02 * float(errors.isel(alpha=0).max())
     top = 1.05 * float(errors.max()) if errors.max() < 1.5 * top else top
+    # Far off the top, one run dominates, and its band would reach back down across the picture.
+    in_view = data.assign(rms_error_avg_sem=data.rms_error_avg_sem.where(errors < 2 * top))
+    agents.plot(in_view, "rms_error_avg", x="alpha", ax=ax)
     ax.set(xlim=(0, 1), ylim=(0.9 * float(errors.min()), top))
     ax.set_ylabel(f"RMS error, mean over the first {data.sizes['episode']} episodes")
 

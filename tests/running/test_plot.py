@@ -1,0 +1,84 @@
+import gymnasium
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from matplotlib.figure import Figure
+from numpy.testing import assert_allclose
+
+import agents
+
+
+@pytest.fixture(scope="module")
+def result():
+    grid = {"n": [1, 4], "alpha": [0.5, 0.1, 0.9]}
+    return agents.sweep(agents.NStepTD, "RandomWalk5-v0", grid, runs=20, episodes=3, seed=0)
+
+
+@pytest.fixture
+def ax():
+    return Figure().subplots()
+
+
+def band(ax):
+    heights = ax.collections[0].get_paths()[0].vertices[:, 1]
+    return heights.min(), heights.max()
+
+
+def test_lines_and_bands_are_the_data(result, ax):
+    assert agents.plot(result, "rms_error_avg", x="alpha", hue="n", ax=ax) is ax
+    first = result.sel(n=1).sortby("alpha")
+    mean, sem = first.rms_error_avg, first.rms_error_avg_sem
+    assert_allclose(ax.lines[0].get_xydata(), np.c_[first.alpha, mean])
+    assert_allclose(band(ax), [(mean - sem).min(), (mean + sem).max()])
+    assert [text.get_text() for text in ax.get_legend().texts] == ["n = 1", "n = 4"]
+    assert ax.get_xlabel() == "step size α"
+
+
+def test_a_new_figure_and_the_default_roles(result):
+    ax = agents.plot(result.sel(n=4), "rms_error")
+    pyplot.close(ax.figure)
+    assert (ax.get_xlabel(), len(ax.lines)) == ("episode", 3)
+
+
+def test_runs_are_averaged(ax):
+    env = gymnasium.make_vec("GaussianBandit-v0", 9)
+    reward = (history := agents.train(agents.UCB(env, seed=0), env, steps=5, seed=0)).reward
+    agents.plot(history, "reward", ax=ax)
+    assert_allclose(ax.lines[0].get_ydata(), reward.mean("run"))
+    assert band(ax)[1] == pytest.approx((reward.mean("run") + reward.std("run", ddof=1) / 3).max())
+
+
+@pytest.mark.parametrize("measure", ["reward", "reward_avg"])
+def test_labels_stay_text(ax, measure):
+    rivals = {r"$\oops$": agents.UCB, "_mine": agents.Softmax}
+    agents.plot(agents.sweep(rivals, "GaussianBandit-v0", runs=3, steps=3), measure, ax=ax)
+    ax.figure.draw_without_rendering()
+    texts = ax.get_legend().texts if measure == "reward" else ax.get_xticklabels()
+    assert [text.get_text().strip() for text in texts] == [r"\$\oops\$", "_mine"]
+
+
+def test_colours_do_not_depend_on_other_lines(result, ax):
+    ax.axhline(0, color="0.5")
+    agents.plot(result, "rms_error_avg", ax=ax)
+    clean = agents.plot(result, "rms_error_avg", ax=Figure().subplots())
+    assert ax.lines[1].get_color() == clean.lines[0].get_color()
+
+
+def test_diverged_values_can_be_drawn(ax):
+    grid = {"alpha": [0.1, 50, 1e6]}
+    found = agents.sweep(agents.TDLambda, "RandomWalk5-v0", grid, runs=5, episodes=30, seed=0)
+    agents.plot(found, "rms_error", ax=ax).figure.draw_without_rendering()
+    assert_allclose(ax.lines[0].get_ydata(), found.rms_error[0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"measure": "loss"}, "measure must be one of"),
+        ({"measure": "rms_error_avg", "x": "episode"}, "x must be one of"),
+        ({"measure": "rms_error"}, "also varies along"),
+    ],
+)
+def test_bad_arguments(result, arguments, message):
+    with pytest.raises(ValueError, match=message):
+        agents.plot(result, **arguments)

@@ -1,0 +1,208 @@
+"""Exact answers, against closed forms, value iteration and brute force."""
+
+import itertools
+from contextlib import suppress
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium import wrappers
+from helpers import CLIFF, TAXI, Tabulated, walk5
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+import agents
+
+
+def iterate(env, gamma, combine, sweeps=3000):
+    model = env.unwrapped.P
+    n, m = len(model), len(model[0])
+    entries = [(s * m + a, *entry) for s in model for a in model[s] for entry in model[s][a]]
+    row, p, after, reward, ended = np.array(entries).T
+    v = np.zeros(n)
+    for _ in range(sweeps):
+        targets = reward + gamma * (1 - ended) * v[after.astype(int)]
+        q = np.bincount(row.astype(int), p * targets).reshape(n, m)
+        v = combine(q, axis=1)
+    return v, q
+
+
+def certain(*rows):
+    """Return an environment from a row of (next state or None, reward) for each state."""
+    return Tabulated(
+        {
+            s: {a: [(1.0, to or 0, r, to is None)] for a, (to, r) in enumerate(row)}
+            for s, row in enumerate(rows)
+        }
+    )
+
+
+def test_the_walks():
+    assert_allclose(agents.state_values(walk5()), [0, *np.arange(1, 6) / 6, 0])
+    assert_allclose(
+        agents.state_values(gymnasium.make("RandomWalk-v0"))[1:-1],
+        np.linspace(-0.8, 0.8, 9),
+        atol=1e-14,
+    )
+    assert agents.state_values(gymnasium.make("RandomWalk1000-v0"))[1] == pytest.approx(
+        -0.92196, abs=5e-6
+    )
+    assert_allclose(agents.action_values(walk5())[5], [4 / 6, 1])
+    assert_allclose(agents.state_distribution(walk5()), np.array([0, 1, 2, 3, 2, 1, 0]) / 9)
+
+
+def test_every_form_of_policy_means_the_same():
+    for policy in [1] * 7, np.ones(7), np.eye(2)[[1] * 7], lambda s: 1, dict.fromkeys(range(7), 1):
+        assert_allclose(
+            agents.state_values(walk5(), policy, 0.5), [0, *0.5 ** np.arange(5)[::-1], 0]
+        )
+
+
+@pytest.mark.parametrize("env_id", ["FrozenLake-v1", "FrozenLake8x8-v1", CLIFF, TAXI])
+@pytest.mark.parametrize("gamma", [0, 0.9, 1])
+def test_toy_text_against_value_iteration(env_id, gamma):
+    env = gymnasium.make(env_id)
+    best = iterate(env, gamma, np.max)[0]
+    assert_allclose(agents.optimal_values(env, gamma), best, atol=1e-8)
+    assert_allclose(
+        agents.state_values(env, agents.optimal_policy(env, gamma), gamma), best, atol=1e-8
+    )
+    v, q = agents.state_values(env, gamma=gamma), agents.action_values(env, gamma=gamma)
+    assert_allclose(v, q.mean(axis=1), atol=1e-8)
+    if gamma < 1 or "Lake" in env_id:
+        assert_allclose(q, iterate(env, gamma, np.mean)[1], atol=1e-8)
+
+
+def test_the_flag_ends_the_return_on_the_cliff():
+    assert agents.optimal_values(gymnasium.make(CLIFF))[36] == pytest.approx(-13)
+
+
+@pytest.mark.parametrize("keywords", [{}, {"slip": 0.2}, {"left_reward": 1}, {"right_reward": 0}])
+def test_the_optimal_policy_does_not_dither(keywords):
+    env = walk5(**keywords)
+    policy = agents.optimal_policy(env)
+    assert_allclose(agents.state_values(env, policy), agents.optimal_values(env))
+    counting = walk5(**keywords | {"step_reward": 1})  # Its values are finite only if walks end.
+    assert agents.state_values(counting, policy).max() < 15
+
+
+def test_never_ending_can_be_best():
+    env = walk5(left_reward=-1, right_reward=-2)
+    assert not agents.optimal_values(env).any()
+    assert not agents.state_values(env, agents.optimal_policy(env)).any()
+
+
+def test_a_policy_that_never_ends():
+    dither = [0, 1, 1, 1, 0, 1, 0]
+    assert_allclose(agents.state_values(walk5(), dither), [0, 0, 0, 0, 0, 1, 0])
+    assert_allclose(agents.state_distribution(walk5(), dither), [0, 0, 0, 0.5, 0.5, 0, 0])
+    assert_allclose(agents.state_values(certain([(1, 3.0)], [(1, 0.0)])), [3, 0])
+    with pytest.raises(ValueError, match="state 3 is not finite: the policy never ends"):
+        agents.state_values(walk5(step_reward=-1), dither)
+    for env in walk5(step_reward=1), certain([(0, -1.0)]), gymnasium.make("MultiArmedBandit-v0"):
+        with pytest.raises(ValueError, match="not finite"):
+            agents.optimal_values(env)
+
+
+def test_an_answer_beyond_floating_point_is_refused():
+    inward = [[0.1, 0.9] if s < 50 else [0.9, 0.1] for s in range(101)]
+    with pytest.raises(ValueError, match="too many for an accurate answer"):
+        agents.state_values(walk5(n_states=99), inward)
+
+
+@settings(max_examples=60)
+@given(seed=st.integers(0, 10**6), gamma=st.sampled_from([0.8, 1.0]))
+def test_optimal_values_against_trying_every_policy(seed, gamma):
+    rng = np.random.default_rng(seed)
+
+    def outcomes():
+        count = rng.integers(1, 3)
+        ends = rng.random(count) < 0.25
+        rewards = [rng.integers(-3, 3) if end else rng.choice([0, 0, -1]) for end in ends]
+        return [(1 / count, rng.integers(4), r, end) for r, end in zip(rewards, ends, strict=True)]
+
+    env, best = Tabulated({s: {a: outcomes() for a in range(2)} for s in range(4)}), None
+    for policy in itertools.product(range(2), repeat=4):
+        with suppress(ValueError):
+            values = agents.state_values(env, policy, gamma)
+            best = values if best is None else np.maximum(best, values)
+    if best is None:
+        with pytest.raises(ValueError, match="not finite"):
+            agents.optimal_values(env, gamma)
+    else:
+        assert_allclose(agents.optimal_values(env, gamma), best, atol=1e-10)
+        assert_allclose(
+            agents.state_values(env, agents.optimal_policy(env, gamma), gamma), best, atol=1e-10
+        )
+
+
+def test_state_distribution_with_discounting_and_with_closed_sets():
+    assert_allclose(agents.state_distribution(walk5(), [1] * 7, 0.5)[3:6], np.array([4, 2, 1]) / 7)
+    env = certain([(1, 0), (2, 0)], [(1, 0), (1, 0)], [(3, 0), (3, 0)], [(2, 0), (3, 0)])
+    assert_allclose(agents.state_distribution(env), [0, 1 / 2, 1 / 6, 1 / 3])
+
+
+def test_fixed_arms_have_a_model():
+    env = gymnasium.make("ContextBandit-v0", terminate=True)
+    assert_allclose(agents.action_values(env), env.unwrapped.means)
+    assert (agents.optimal_policy(env) == env.unwrapped.means.argmax(axis=1)).all()
+    endless = gymnasium.make("MultiArmedBandit-v0")
+    assert_allclose(agents.optimal_values(endless, 0.9), 10 * endless.unwrapped.means.max())
+
+
+def test_a_long_walk():
+    env = walk5(n_states=100_000, slip=0.25, left_reward=-1)
+    assert_allclose(agents.state_values(env)[1:-1], np.linspace(-1, 1, 100_002)[1:-1], atol=1e-6)
+    assert_allclose(
+        agents.optimal_values(env)[1:-1], 1 - 2 * (1 / 3) ** np.arange(1, 100_001), atol=1e-9
+    )
+
+
+def test_harmless_wrappers_are_looked_through():
+    env = wrappers.RecordEpisodeStatistics(gymnasium.Wrapper(walk5(max_episode_steps=2)))
+    assert agents.state_values(env)[3] == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: wrappers.TransformReward(walk5(), lambda r: 2 * r),
+        lambda: wrappers.TimeLimit(wrappers.TransformAction(walk5(), lambda a: 1 - a, None), 9),
+        lambda: wrappers.TransformObservation(walk5(), lambda s: 6 - s, None),
+        lambda: gymnasium.make("RandomWalkOneHot-v0"),
+        lambda: wrappers.vector.ClipReward(gymnasium.make_vec("RandomWalk-v0"), 0, 1),
+    ],
+)
+def test_other_wrappers_are_refused(make):
+    with pytest.raises(ValueError, match=r"wrapper .* may change .* env.unwrapped"):
+        agents.state_values(make())
+
+
+@pytest.mark.parametrize("env_id", ["CartPole-v1", "TenArmedTestbed-v0", "DriftingBandit-v0"])
+def test_no_model(env_id):
+    with pytest.raises(ValueError, match="publishes no model"):
+        agents.optimal_values(gymnasium.make(env_id), 0.9)
+
+
+@pytest.mark.parametrize(
+    "entry", [(0.5, 0, 0, False), (1, 5, 0, False), (1, 0, np.nan, True), (1, 0)]
+)
+def test_a_broken_model_is_refused(entry):
+    with pytest.raises(ValueError, match="the model P"):
+        agents.state_values(Tabulated({0: {0: [entry]}}), gamma=0.5)
+
+
+def test_return_moments_against_listing_every_walk():
+    values, returns = np.linspace(2, -1, 7), []
+    for moves in itertools.product((-1, 1), repeat=4):
+        state, total, discount = 4, 0.0, 1.0
+        for move in moves:
+            state += move
+            total += discount * {0: 0, 6: 1}.get(state, 0.2)
+            discount *= 0.9
+            if state in (0, 6):
+                break
+        returns.append(total + discount * values[state] * (state not in (0, 6)))
+    mean, variance = agents.n_step_return_moments(walk5(step_reward=0.2), values, 4, gamma=0.9)
+    assert_allclose([mean[3, 4], variance[3, 4]], [np.mean(returns), np.var(returns)])
