@@ -17,7 +17,7 @@ from agents.sweeping.walks import SharedWalks, collect
 _MOST_LANES = 8192  # of a native vector environment
 _MOST_COPIES = 32  # of any other
 _MOST_ENTRIES = 2**22  # in a block's tables, or its collected episodes
-_MOST_EPISODES = 8192  # collected at once
+_MOST_EPISODES = 32_768  # collected at once
 _MOST_REPLAYED_RUNS = 1024
 
 

@@ -1,7 +1,8 @@
 """The three ways to run a block of runs: by replay, on lanes, or one run at a time."""
 
-from contextlib import ExitStack, closing
-from functools import cache, partial
+from collections.abc import Callable
+from contextlib import closing
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,6 +44,10 @@ class Job(NamedTuple):
         state = seed_sequence(self.seed, first_run).generate_state(2, np.uint64)
         # The agent's has 32 bits, as a user's class may hand it to a generator that takes no more.
         return [int(state[0]) >> 1, int(state[1]) >> 32]
+
+    def summarise(self, curves: dict[str, Any]) -> dict[str, Summary]:
+        """Return the summary of each measure's curves, of shape (runs, points, K)."""
+        return {name: summarise(each, self.keep_runs) for name, each in curves.items()}
 
     def truth(self, variant: Variant, env: Any, agent: Any, scorer: Scorer) -> Truth | None:
         """Return the truth for this environment. Outside ones may differ each time."""
@@ -118,54 +123,59 @@ def _one_by_one(job: Job, variant: Variant, runs: range, report: Report) -> dict
 
 
 def _replay(job: Job, task: Task, report: Report) -> Found:
-    runs, episodes = len(task.runs), job.budget.size
-    total, (env_seed, agent_seed) = runs * episodes, job.seeds(task.runs.start)
-    lanes = runs
-    if job.independent_episodes:  # Then a long run can draw on many lanes.
-        lanes = min(total, task.episodes_at_once, _MOST_LANES_TO_COLLECT)
-    rewards, lengths = np.empty((2, total))
-    with ExitStack() as stack:
-
-        @cache
-        def walker() -> tuple[Actor, Any]:  # Not needed if another thread collects.
-            env = stack.enter_context(closing(job.source.vector(lanes)))
-            return Actor(env, task.variants[0].policy, agent_seed), env
-
-        def gather(first: int, count: int) -> Walks:
-            seed = None if first else env_seed
-            return collect(*walker(), seed, count, partial(report, first / total))
-
-        one = stack.enter_context(closing(job.source.single()))
-        replayers, scorer = {}, Scorer(job.error_weights)
-        for i, variant in enumerate(task.variants):
-            agent = variant.make(one, 0)
-            truth = variant.truth
-            if not job.source.is_native:
-                truth = job.truth(variant, walker()[1], agent, scorer)
-            if truth or job.keep_values:
-                replayers[i] = Replayer(
-                    agent, variant.alphas, truth, runs, episodes, job.keep_values
-                )
+    runs, episodes, variants = len(task.runs), job.budget.size, task.variants
+    total, found = runs * episodes, []
+    rewards, lengths = np.empty((2, runs, episodes, 1))
+    replayers: dict[int, Replayer] = {}
+    scorer = Scorer(job.error_weights)
+    with closing(_Walker(job, task)) as walker, closing(job.source.single()) as one:
         for first in range(0, total, task.episodes_at_once):
             count = min(task.episodes_at_once, total - first)
-            get = partial(gather, first, count)
+            get = partial(walker.collect, first, count, partial(report, first / total))
             walks = task.shared.get(get) if task.shared and count == total else get()
-            rewards[first : first + count] = walks.rewards
-            lengths[first : first + count] = walks.lengths
-            for i, replayer in replayers.items():
-                share = count / total / len(task.variants)
-                with task.variants[i].blamed():
-                    replayer.learn(walks, _part_of(report, first / total + i * share, share))
+            rewards.flat[first : first + count] = walks.rewards
+            lengths.flat[first : first + count] = walks.lengths
+            share = count / total / len(variants)
+            for i, variant in enumerate(variants):
+                if variant.truth is None and not job.keep_values:
+                    continue
+                with variant.blamed():
+                    if first == 0:
+                        agent, truth = variant.make(one, 0), variant.truth
+                        if not job.source.is_native:
+                            truth = job.truth(variant, walker.env, agent, scorer)
+                        sizes = runs, episodes, job.keep_values
+                        replayers[i] = Replayer(agent, variant.alphas, truth, *sizes)
+                    replayers[i].learn(walks, _part_of(report, first / total + i * share, share))
+                if first + count == total:  # At once, so that few variants' curves are ever held.
+                    found.append((variant.places, job.summarise(replayers.pop(i).measures())))
+    everywhere = [place for variant in variants for place in variant.places]
+    return [*found, (everywhere, job.summarise({"reward": rewards, "length": lengths}))]
 
-    def summary(curves: Any) -> Summary:
-        return summarise(curves.reshape(runs, episodes, -1), job.keep_runs)
 
-    shared = {"reward": summary(rewards), "length": summary(lengths)}
-    found: Found = [([place for variant in task.variants for place in variant.places], shared)]
-    for i, replayer in replayers.items():
-        measured = {name: summarise(x, job.keep_runs) for name, x in replayer.measures().items()}
-        found.append((task.variants[i].places, measured))
-    return found
+class _Walker:
+    """A block's environment and policy, made on first use: another thread may do the collecting."""
+
+    def __init__(self, job: Job, task: Task) -> None:
+        self._job, self._task = job, task
+        self._env_seed, self._agent_seed = job.seeds(task.runs.start)
+
+    @cached_property
+    def env(self) -> Any:
+        lanes = len(self._task.runs)
+        if self._job.independent_episodes:  # Then a long run can draw on many lanes.
+            episodes = min(lanes * self._job.budget.size, self._task.episodes_at_once)
+            lanes = min(episodes, _MOST_LANES_TO_COLLECT)
+        return self._job.source.vector(lanes)
+
+    def collect(self, first: int, count: int, poll: Callable[[], None]) -> Walks:
+        if first == 0:
+            self._actor = Actor(self.env, self._task.variants[0].policy, self._agent_seed)
+        return collect(self._actor, self.env, None if first else self._env_seed, count, poll)
+
+    def close(self) -> None:
+        if "env" in vars(self):
+            self.env.close()
 
 
 def _part_of(report: Report, start: float, share: float) -> Report:

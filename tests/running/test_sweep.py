@@ -41,8 +41,8 @@ def test_a_replay_equals_train(cls, env):
 @pytest.mark.parametrize("per", ["step", "episode"])
 def test_a_long_run_is_replayed_in_parts(per):
     settings = {"policy": [1] * 7, "alpha": Schedule(lambda t: 0.1 / t, per), "n": 2}
-    found = sweep(NStepTD, WALK, runs=2, episodes=9000, agent_kwargs=settings)
-    history = agents.train(NStepTD(walk5(), **settings), walk5(), episodes=9000)
+    found = sweep(NStepTD, WALK, runs=2, episodes=33_000, agent_kwargs=settings)
+    history = agents.train(NStepTD(walk5(), **settings), walk5(), episodes=33_000)
     assert_allclose(found.rms_error, history.rms_error)
 
 

@@ -1,0 +1,63 @@
+PYTHON ?= python3
+# The release that the heavier targets are tested with.
+TORCH ?= torch==2.13.0
+
+.PHONY: run test lint test-oldest test-full test-clients bench notebooks
+
+run: .venv/ready
+	.venv/bin/randomwalk run n-step-td bandit
+
+test: .venv/ready-test
+	.venv/bin/pytest -q
+
+lint: .venv/ready-test
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+
+# The environments and the agents' use of them, on the oldest Gymnasium that is supported.
+test-oldest: .venv-oldest/ready
+	.venv-oldest/bin/pytest -q tests/envs tests/test_exact.py tests/learners/test_episode_ends.py \
+		tests/running/test_train.py
+
+# What needs PyTorch: the neural bandit, and every notebook from top to bottom.
+test-full: .venv-full/ready
+	.venv-full/bin/pytest -q tests/with_torch
+
+test-clients: .venv-clients/ready
+	.venv-clients/bin/pytest -q tests/clients
+
+bench: .venv-bench/ready
+	.venv-bench/bin/python benchmarks/run.py $(PARTS)
+
+notebooks: .venv-full/ready
+	.venv-full/bin/jupyter lab notebooks
+
+# Makes the target's virtual environment, and installs the arguments into it.
+install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install -q $(1)
+
+.venv/ready: pyproject.toml
+	$(call install,-e .)
+	touch $@
+
+.venv/ready-test: .venv/ready
+	.venv/bin/pip install -q -e ".[test,lint]"
+	touch $@
+
+.venv-oldest/ready: pyproject.toml
+	$(call install,-e . pytest hypothesis gymnasium==1.1.0)
+	touch $@
+
+.venv-full/ready: pyproject.toml
+	$(call install,-e ".[notebooks]" pytest hypothesis "$(TORCH)")
+	touch $@
+
+.venv-clients/ready: pyproject.toml tests/clients/requirements.txt
+	$(call install,-e ".[video]" pytest hypothesis "$(TORCH)" -r tests/clients/requirements.txt)
+	touch $@
+
+# bettermdptools asks for an older NumPy than JAX allows, and its learner runs on either.
+.venv-bench/ready: pyproject.toml benchmarks/requirements.txt
+	$(call install,-e . -r benchmarks/requirements.txt)
+	$(@D)/bin/pip install -q --no-deps --ignore-requires-python bettermdptools
+	touch $@

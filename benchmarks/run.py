@@ -1,0 +1,26 @@
+"""Print the tables of docs/benchmarks.md. Name some parts to run only those."""
+
+import sys
+
+import calls
+import own
+import processes
+import sweeps
+from timing import heading
+
+import gym_randomwalk  # noqa: F401
+
+BESIDE_PEERS = [sweeps.walks, sweeps.bandits, calls.steps, calls.vector_steps, calls.choosing]
+BESIDE_PEERS += [calls.training, processes.command]
+PARTS = {
+    part.__name__: part for part in [*BESIDE_PEERS, processes.start_up, own.every_agent, own.growth]
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(PARTS):
+        sys.exit(f"unknown parts {sorted(unknown)}; the parts are {list(PARTS)}")
+    chosen = [part for name, part in PARTS.items() if name in (sys.argv[1:] or PARTS)]
+    if chosen[0] in BESIDE_PEERS:
+        heading("Beside peers", "Work", "Size", "Peer", "Ours", "Peer's", "Ratio", "Target")
+    for part in chosen:
+        part()
