@@ -55,7 +55,7 @@ def plot(
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.subplots(layout="constrained")[1]
+        ax = pyplot.subplots(figsize=(7.5, 4.4), layout="constrained")[1]
 
     def rows(data: xarray.DataArray) -> Any:
         table = data.transpose(..., x).to_numpy().reshape(-1, mean.sizes[x])

@@ -27,7 +27,7 @@ class WalkScene(NamedTuple):
             track = ["."] * _TEXT_WIDTH
             track[round(self.state / (n + 1) * (_TEXT_WIDTH - 1))] = "@"
             row = f"|{left}| {''.join(track)} |{right}|"
-        return f"{row}\n{self._caption()}\n"
+        return f"{row.rstrip()}\n{self._caption()}\n"
 
     def draw(self, canvas: "Canvas") -> None:
         """Draw the walk."""

@@ -103,7 +103,7 @@ def test_one_hot_ids_are_the_same_problems(name):
 def test_human_mode_prints_where_no_window_can_open(capsys):
     started("RandomWalk5-v0", render_mode="human").step(1)
     assert "[C]" in (out := capsys.readouterr().out)
-    assert " |0|  A  B  C [D] E  |+1| " in out
+    assert " |0|  A  B  C [D] E  |+1|" in out
 
 
 def test_text_names_the_last_pull():
