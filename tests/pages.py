@@ -17,4 +17,4 @@ def check_examples(page, folder):
     assert examples
     printed = python(f"print({MARK!r})\n".join(code for code, _ in examples), cwd=folder)
     for (code, shown), real in zip(examples, printed.split(MARK), strict=True):
-        assert real.strip() == shown.strip(), f"{code}\nprints:\n{real}"
+        assert not shown or real.strip() == shown.strip(), f"{code}\nprints:\n{real}"

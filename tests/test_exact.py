@@ -159,6 +159,13 @@ def test_a_long_walk():
     )
 
 
+def test_a_long_walk_whose_best_direction_changes_far_from_the_middle():
+    env = walk5(n_states=20_000, slip=0.3, left_reward=-1, step_reward=-5e-5)
+    left, right = (agents.state_values(env, [action] * 20_002) for action in (0, 1))
+    assert_allclose(agents.optimal_values(env), np.maximum(left, right), atol=1e-3)
+    assert agents.optimal_policy(env)[1:-1].argmax() == pytest.approx(2000, abs=5)
+
+
 def test_harmless_wrappers_are_looked_through():
     env = wrappers.RecordEpisodeStatistics(gymnasium.Wrapper(walk5(max_episode_steps=2)))
     assert agents.state_values(env)[3] == pytest.approx(0.5)

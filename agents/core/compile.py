@@ -36,12 +36,13 @@ def kernel(function: F, **options: Any) -> F:
     """Compile `function` at its first call, and keep the result on disk."""
     # Numba names cache files after the function and watches only its own source file. The name
     # therefore carries the rules that it closes over, and a digest of all compiled source.
-    closed_over = "".join(_full_name(cell.cell_contents) for cell in function.__closure__ or ())
-    digest = hashlib.sha256(_source_digest() + closed_over.encode()).hexdigest()[:16]
+    rules = [_full_name(cell.cell_contents) for cell in function.__closure__ or ()]
+    digest = hashlib.sha256(_source_digest() + repr(rules).encode()).hexdigest()[:16]
     function.__qualname__ = f"{function.__name__}_{digest}"
     dispatcher = numba.njit(function, **_OPTIONS | options)
-    with suppress(RuntimeError):  # Raised where no folder is writable.
-        dispatcher.enable_caching()
+    if all(name.startswith("agents.") for name in rules):  # The digest covers no other.
+        with suppress(RuntimeError):  # Raised where no folder is writable.
+            dispatcher.enable_caching()
     return cast(F, dispatcher)
 
 

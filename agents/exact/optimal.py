@@ -18,6 +18,8 @@ from agents.exact.chain import Chain, NoValueError
 from agents.exact.evaluation import chain_of
 from agents.exact.model import Model, read_model
 
+_PATIENCE = 3  # turns of policy iteration for each action, before a short cut is worth its solves
+
 
 def optimal_values(env: Any, gamma: float = 1.0) -> Floats:
     """Return the greatest expected return from each observation. Time limits are ignored.
@@ -64,13 +66,35 @@ def _iterate(model: Model, policy: Ints, gamma: float) -> Floats:
     """Improve `policy` in place until it is optimal, and return its values."""
     moves = model.goes_on
     sparse_rows = moves.indptr.astype(np.int64), moves.indices.astype(np.int64), moves.data
+    turns = 0
     while True:
-        chain = Chain(model, np.equal.outer(policy, range(model.actions.n)) * 1.0, gamma)
+        chain = _chain(model, policy, gamma)
         values = chain.values()
         # A gain counts if it exceeds the rounding error, which scales with the rewards summed.
         noise = 1e-15 * (100 + chain.longest) * chain.sum_over_episode(chain.reward_sizes)
         if not _improve(sparse_rows, model.rewards, gamma, noise + 1e-300, values.copy(), policy):
             return values
+        turns += 1
+        if turns == _PATIENCE * model.actions.n:
+            _try_constant_actions(model, policy, gamma, noise)
+
+
+def _chain(model: Model, policy: Ints, gamma: float) -> Chain:
+    return Chain(model, np.equal.outer(policy, np.arange(model.actions.n)) * 1.0, gamma)
+
+
+def _try_constant_actions(model: Model, policy: Ints, gamma: float, noise: Floats) -> None:
+    """Switch to an action wherever always taking it would be better, which never makes one worse.
+
+    On a long, slippery chain, the point at which the best direction changes would otherwise creep
+    along by a few states a turn.
+    """
+    best = _chain(model, policy, gamma).values()
+    for action in range(model.actions.n):
+        with suppress(NoValueError):
+            values = _chain(model, np.full_like(policy, action), gamma).values()
+            policy[values > best + noise] = action
+            best = np.maximum(best, values)
 
 
 @kernel

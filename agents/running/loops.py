@@ -1,6 +1,8 @@
 """The two interaction loops: one for a single environment, one for a vector environment."""
 
+from array import array
 from collections.abc import Callable
+from math import nan
 from typing import Any
 
 import numpy as np
@@ -36,10 +38,7 @@ def run_single(
     """Run an agent for its budget, and return each measure's curve."""
     act, update, step = agent.act, agent.update, env.step
     by_step, size = budget.unit == "step", budget.size
-    curves: dict[str, list[Any]] = {
-        name: [] for name in ("reward", "length", "rms_error", "regret", "optimal")
-    }
-    rewards, regrets, optimals = curves["reward"], curves["regret"], curves["optimal"]
+    rewards, lengths, errors, regrets, optimals = (array("d") for _ in range(5))
     axes, steps = spans(env)[:1], 0
     while len(rewards) < size:
         if steps and reset_effect(env):
@@ -53,9 +52,8 @@ def run_single(
             if by_step:
                 truncated = truncated or (steps == size and not terminated)
                 rewards.append(reward)
-                if info:
-                    regrets.append((steps, info.get("regret")))
-                    optimals.append((steps, info.get("optimal")))
+                regrets.append(info.get("regret", nan))
+                optimals.append(info.get("optimal", nan))
             update(obs, action, reward, next_obs, terminated, truncated)
             total += float(reward)
             obs = next_obs
@@ -65,24 +63,20 @@ def run_single(
                 report(len(rewards) / size)
         if not by_step:
             rewards.append(total)
-            curves["length"].append(steps - first)
+            lengths.append(steps - first)
             if truth:
                 values = read_table(agent.values, axes)
-                curves["rms_error"].append(truth.errors(values[None], _LANE_ZERO)[0])
+                errors.append(truth.errors(values[None], _LANE_ZERO)[0])
             if record:
                 record(0, len(rewards) - 1)
-    for name in "regret", "optimal":
-        curves[name] = _filled(curves[name], size)
-    found = {name: np.array(curve, float) for name, curve in curves.items() if len(curve)}
+    curves = {"reward": rewards, "length": lengths, "rms_error": errors}
+    found = {name: np.array(curve) for name, curve in curves.items() if curve}
+    for name, curve in ("regret", regrets), ("optimal", optimals):
+        if not np.isnan(curve).all():  # A step without the entry counts 0, as it does in a lane.
+            found[name] = np.where(np.isnan(curve), 0, curve)
     if "regret" in found:
         found["total_regret"] = found["regret"].cumsum()
     return found
-
-
-def _filled(entries: list[tuple[int, Any]], size: int) -> Any:
-    """Return a curve from (step, value or None), with 0 where `info` had none, as lanes have."""
-    known = {step: value for step, value in entries if value is not None}
-    return [known.get(step, 0) for step in range(1, size + 1)] if known else []
 
 
 def run_lanes(

@@ -9,6 +9,7 @@ from contextlib import closing
 from itertools import pairwise
 from typing import Any
 
+from agents.bandits.neural import NeuralBandit
 from agents.prediction.base import Actor
 from agents.sweeping.tasks import Job, Task, takes_lanes
 from agents.sweeping.variants import Variant
@@ -44,10 +45,10 @@ class Plan:
             if native and getattr(variant.cls, "vectorized", False):
                 self.compiled_seconds += 5e-8 * steps
             else:
-                self.python_seconds += 1e-5 * steps
+                self.python_seconds += (3e-4 if variant.cls is NeuralBandit else 1e-5) * steps
             self._groups.append(([variant], max(1, block), 0))
         for family in by_policy.values():
-            length = _episode_length(job, family[0])
+            length = _episode_length(job, family[0]) if runs * size > 16 else 1
             at_once = max(1, min(_MOST_EPISODES, int(_MOST_ENTRIES / length)))
             block = min(_MOST_REPLAYED_RUNS if native else _MOST_COPIES, at_once // size)
             steps = runs * size * int(length)

@@ -20,6 +20,8 @@ class EnvSource:
 
     def __init__(self, env: Any, kwargs: dict[str, Any], budget: Budget) -> None:
         self._kwargs, self._spec = dict(kwargs), None
+        if kwargs.get("max_episode_steps", 0) is None:  # To `make` alone, None means the default.
+            del self._kwargs["max_episode_steps"]
         if isinstance(env, str | EnvSpec):
             if isinstance(env, str):
                 with closing(gymnasium.make(env, **kwargs)) as made:  # This resolves "module:id".
@@ -50,5 +52,6 @@ class EnvSource:
     def vector(self, lanes: int) -> Any:
         """Return a new vector environment: the native form if there is one."""
         if self._spec and self.is_native:
-            return gymnasium.make_vec(self._spec, lanes, **self._kwargs)
+            kwargs = {k: v for k, v in self._kwargs.items() if k != "disable_env_checker"}
+            return gymnasium.make_vec(self._spec, lanes, **kwargs)
         return SyncVectorEnv([self.single] * lanes, copy=False)

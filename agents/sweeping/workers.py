@@ -75,13 +75,15 @@ def run_plan(
     job: Job, plan: Plan, n_jobs: int | None, bar: Any, receive: Callable[[range, Found], None]
 ) -> None:
     """Run every task, and pass on the results in the plan's order."""
-    backend, configured_jobs = joblib.parallel.get_active_backend(prefer="threads")
-    chosen = type(backend) is type(joblib.parallel.get_active_backend(prefer="processes")[0])
-    n_jobs = joblib.effective_n_jobs(n_jobs or configured_jobs or -1)
+    active = joblib.parallel.get_active_backend
+    # A backend that the user chose is the same whichever is preferred.
+    chosen = type(active(prefer="threads")[0]) is type(active(prefer="processes")[0])
     # Python code holds the GIL, so it gains only from processes.
     in_python = plan.python_seconds > plan.compiled_seconds
-    worth = plan.python_seconds > _WORTH_PROCESSES if in_python else False
-    if not (chosen or worth or (not in_python and plan.compiled_seconds > _WORTH_THREADS)):
+    cost = plan.python_seconds + plan.compiled_seconds
+    if chosen or cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS):
+        n_jobs = joblib.effective_n_jobs(n_jobs or active()[1] or -1)
+    else:
         n_jobs = 1
     watch = _Watch(bar, plan.total_runs)
     prefer = "processes" if in_python else "threads"

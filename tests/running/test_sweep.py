@@ -139,6 +139,31 @@ def test_the_episode_is_as_long_as_the_run():
     assert_near(change.mean(), 0, change.std() / np.sqrt(300))
 
 
+def test_keywords_of_make_mean_the_same_on_lanes():
+    keywords = {"max_episode_steps": None, "disable_env_checker": True}
+    found = sweep(EpsilonGreedy, "BernoulliBandit-v0", runs=2, episodes=1, env_kwargs=keywords)
+    assert found.length == 500
+
+
+def test_a_vectorized_class_of_the_users_gets_lanes_and_ends_with_none_open():
+    seen = []
+
+    class Lanes:
+        vectorized = True
+
+        def __init__(self, env, seed):
+            pass
+
+        def act(self, obs):
+            return np.ones(len(obs), int)
+
+        def update(self, obs, action, reward, next_obs, terminated, truncated):
+            seen.append((terminated | truncated).tolist())
+
+    assert sweep(Lanes, WALK, runs=2, steps=4).reward.values.tolist() == [0, 0, 1, 0]
+    assert seen == [[ended] * 2 for ended in (False, False, True, False, True)]
+
+
 def test_a_diverging_setting_stays_and_spoils_no_other():
     call = partial(sweep, agents.TDLambda, WALK, runs=1500, episodes=30, seed=0)
     found = call({"alpha": [0.1, 1e6]})

@@ -70,6 +70,15 @@ def test_the_default_workers_do_not_change_it(wanted):
     assert_all_identical(sweeps(), wanted)
 
 
+@pytest.mark.parametrize(("configured", "wanted"), [(None, joblib.cpu_count()), (3, 3)])
+def test_by_default_every_core_is_used(monkeypatch, configured, wanted):
+    asked, real = [], joblib.Parallel
+    monkeypatch.setattr(joblib, "Parallel", lambda n, **kw: asked.append(n) or real(n, **kw))
+    with joblib.parallel_config(n_jobs=configured):
+        agents.sweep(agents.EpsilonGreedy, "TenArmedTestbed-v0", runs=2000, steps=500)
+    assert asked == [wanted]
+
+
 def test_on_a_dask_cluster(wanted, cluster):
     with joblib.parallel_config("dask"):
         assert_all_identical(sweeps(), wanted)
