@@ -72,4 +72,5 @@ class Plan:
 def _episode_length(job: Job, variant: Variant) -> float:
     """Return the mean length of a few trial episodes, which only decides how many to collect."""
     with closing(job.source.vector(4)) as env:
-        return float(collect(Actor(env, variant.policy, 0), env, 0, 4, lambda: None).lengths.mean())
+        walks = collect(Actor(env, variant.policy, 0), env, 0, 4, False, lambda: None)
+    return float(walks.lengths.mean())

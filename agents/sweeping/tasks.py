@@ -22,7 +22,7 @@ from agents.sweeping.source import EnvSource
 from agents.sweeping.variants import Variant
 from agents.sweeping.walks import SharedWalks, Walks, collect
 
-_MOST_LANES_TO_COLLECT = 1024
+_MOST_LANES_TO_COLLECT = 2048
 
 # The places in the grid, and each measure's summary there.
 Found = list[tuple[list[int], dict[str, Summary]]]
@@ -171,7 +171,8 @@ class _Walker:
     def collect(self, first: int, count: int, poll: Callable[[], None]) -> Walks:
         if first == 0:
             self._actor = Actor(self.env, self._task.variants[0].policy, self._agent_seed)
-        return collect(self._actor, self.env, None if first else self._env_seed, count, poll)
+        seed = None if first else self._env_seed
+        return collect(self._actor, self.env, seed, count, self._job.independent_episodes, poll)
 
     def close(self) -> None:
         if "env" in vars(self):

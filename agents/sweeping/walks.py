@@ -43,30 +43,35 @@ class SharedWalks:
 
 
 def collect(
-    actor: Actor, env: Any, seed: int | None, episodes: int, poll: Callable[[], None]
+    actor: Actor, env: Any, seed: int | None, episodes: int, pooled: bool, poll: Callable[[], None]
 ) -> Walks:
-    """Return `episodes` episodes, lane by lane.
+    """Return `episodes` episodes: an equal number from each lane in turn or, if `pooled`, from any.
 
-    Each lane gives a fixed number of them: the first to finish would be biased short.
+    An episode gets its number as it starts, and is always played out. Keeping the first to finish
+    would bias them short.
     """
-    lanes = env.num_envs
-    wanted = episodes // lanes + (np.arange(lanes) < episodes % lanes).astype(np.int64)
-    log, owners, size = np.empty(32 * episodes, MOVE), np.empty(32 * episodes, np.uint32), 0
+    lanes, size = env.num_envs, 0
+    per_lane = 0 if pooled else episodes // lanes
+    playing = np.arange(lanes) * max(1, per_lane)  # each lane's episode, or -1
+    playing[episodes:] = -1
+    counts = np.array([lanes, episodes])  # the next pooled number, and the episodes left to finish
+    log, numbers = np.empty(32 * episodes, MOVE), np.empty(32 * episodes, np.uint32)
+    fixed, lengths = (*actor._observations, per_lane), np.zeros(episodes, np.int64)
     with _one_at_a_time:
-        stepper, left = Stepper(env, seed), episodes
-        while left:
+        stepper = Stepper(env, seed)
+        while counts[1]:
             if size + lanes > len(log):
-                log, owners = _doubled(log), _doubled(owners)
+                log, numbers = _doubled(log), _doubled(numbers)
             steps = stepper.step(actor.act(stepper.obs))
-            size, left = _note(
-                actor._bounds[:2], *steps[:4], *steps[5:7], wanted, log, owners, size
+            size = _note(
+                fixed, *steps[:4], *steps[5:7], playing, counts, lengths, log, numbers, size
             )
             if size < 0:
                 actor._observations.check_all("the environment's observation", steps.next_obs)
                 reals("reward", steps.rewards)
             poll()
-    walks = Walks(np.empty(size, MOVE), np.zeros(episodes, np.int64), np.zeros(episodes))
-    _sort_by_lane(log[:size], owners, np.zeros(lanes + 1, np.int64), *walks)
+    walks = Walks(np.empty(size, MOVE), lengths, np.zeros(episodes))
+    _sort_by_episode(log[:size], numbers, lengths.cumsum() - lengths, walks.moves, walks.rewards)
     return walks
 
 
@@ -78,47 +83,46 @@ def _doubled(array: Any) -> Any:
 
 @kernel
 def _note(
-    span: tuple[int, int],
+    fixed: tuple[int, int, int],
     obs: Ints,
     rewards: Floats,
     next_obs: Ints,
     terminated: Flags,
     real: Flags,
     ended: Flags,
-    wanted: Ints,
+    playing: Ints,
+    counts: Ints,
+    lengths: Ints,
     log: Any,
-    owners: Any,
+    numbers: Any,
     size: int,
-) -> tuple[int, int]:
-    """Log a step. Return the log's size, or -1 on a bad step, and the episodes still wanted."""
-    first, n, left = span[0], span[1], 0
+) -> int:
+    """Log a step. Return the log's new size, or -1 on a bad step."""
+    first, n, per_lane = fixed
     for i in range(len(obs)):
-        if wanted[i] and real[i]:
-            if not (0 <= next_obs[i] - first < n and np.isfinite(rewards[i])):
-                return -1, 0
-            move, owners[size] = log[size], i
-            move.state, move.next_state = obs[i] - first, next_obs[i] - first  # `act` checked obs.
-            move.reward, move.terminated, move.ended = rewards[i], terminated[i], ended[i]
-            wanted[i] -= ended[i]
-            size += 1
-        left += wanted[i]
-    return size, left
+        if playing[i] < 0 or not real[i]:
+            continue
+        if not (0 <= next_obs[i] - first < n and np.isfinite(rewards[i])):
+            return -1
+        move, numbers[size] = log[size], playing[i]
+        move.state, move.next_state = obs[i] - first, next_obs[i] - first  # `act` checked obs.
+        move.reward, move.terminated, move.ended = rewards[i], terminated[i], ended[i]
+        lengths[playing[i]] += 1
+        size += 1
+        if ended[i]:
+            if per_lane:
+                playing[i] = playing[i] + 1 if (playing[i] + 1) % per_lane else -1
+            else:
+                playing[i] = counts[0] if counts[0] < len(lengths) else -1
+            counts[0] += 1
+            counts[1] -= 1
+    return size
 
 
 @long_kernel
-def _sort_by_lane(
-    log: Any, owners: Any, places: Ints, moves: Any, lengths: Ints, rewards: Floats
-) -> None:
-    """Do a counting sort, and then measure each episode."""
+def _sort_by_episode(log: Any, numbers: Any, places: Ints, moves: Any, rewards: Floats) -> None:
+    """Copy each move to its episode's next place, and sum the rewards."""
     for i in range(len(log)):
-        places[owners[i] + 1] += 1
-    for lane in range(1, len(places)):
-        places[lane] += places[lane - 1]
-    for i in range(len(log)):
-        moves[places[owners[i]]] = log[i]
-        places[owners[i]] += 1
-    episode = 0
-    for i in range(len(moves)):
-        lengths[episode] += 1
-        rewards[episode] += moves[i].reward
-        episode += moves[i].ended
+        moves[places[numbers[i]]] = log[i]
+        places[numbers[i]] += 1
+        rewards[numbers[i]] += log[i].reward
