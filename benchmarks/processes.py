@@ -21,8 +21,14 @@ taken = time.perf_counter() - began
 print(taken, next(line.split()[1] for line in open("/proc/self/status") if "VmHWM" in line))
 """
 READY = "import gymnasium, gym_randomwalk, agents, numpy"
-WALK = 'agents.sweep(agents.NStepTD, "RandomWalk-v0", {{"n": [1, 2, 4, 8], "alpha": numpy.linspace(0.01, 1, 100)}}, runs={}, episodes=6)'
-FIRST = 'agent = agents.QLearning(gymnasium.make("RandomWalk-v0")); agent.update(5, agent.act(5), 0, 6, False, False)'
+WALK = """
+grid = {{"n": [1, 2, 4, 8], "alpha": numpy.linspace(0.01, 1, 100)}}
+agents.sweep(agents.NStepTD, "RandomWalk-v0", grid, runs={}, episodes=6)
+"""
+FIRST = """
+agent = agents.QLearning(gymnasium.make("RandomWalk-v0"))
+agent.update(5, agent.act(5), 0, 6, False, False)
+"""
 CASES = [  # label, set-up, call, whether Numba's cache starts empty
     ("`import gym_randomwalk`", "", "import gym_randomwalk", False),
     ("`import agents`", "", "import agents", False),

@@ -23,7 +23,7 @@ def n_step_td(episodes, v, *, n=10**6, alpha, gamma, first_visit=False, features
         for t, (s, *_) in enumerate(episode):
             if first_visit and s in [step[0] for step in episode[:t]]:
                 continue
-            g = n_step_return(episode, t, n, gamma, lambda i, e=episode: v @ x[e[i][3]])
+            g = n_step_return(episode, t, n, gamma, lambda i, e=episode, v=v: v @ x[e[i][3]])
             counts += x[s]
             v += (1 / counts[s] if alpha is None else alpha) * (g - v @ x[s]) * x[s]
     return x @ v

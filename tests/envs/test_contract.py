@@ -109,7 +109,7 @@ def test_human_mode_prints_where_no_window_can_open(capsys):
 def test_text_names_the_last_pull():
     env = started("GaussianBandit-v0", means=[1, 2.5], noise=0, render_mode="ansi")
     env.step(1)
-    assert env.render().split() == "arm 0 [1] mean 1.00 2.50 arm 1 paid 2.5".split()
+    assert " ".join(env.render().split()) == "arm 0 [1] mean 1.00 2.50 arm 1 paid 2.5"
 
 
 def test_a_fresh_interpreter_needs_no_import_and_loads_nothing_heavy():

@@ -101,8 +101,8 @@ def test_beta_thompson_samples_its_posterior():
     assert_acts_by(agent, [first, 1 - first])
     with pytest.raises(ValueError, match="trials=10, reward must be between 0 and 10, got 11"):
         pull(agent, 0, 11)
+    lanes = gymnasium.make_vec("MultiArmedBandit-v0")
     with pytest.raises(ValueError, match="between 0 and 1, got 7"):
-        lanes = gymnasium.make_vec("MultiArmedBandit-v0")
         agents.BetaThompson(lanes).update([0], [0], [7], [0], [False], [False])
 
 

@@ -154,7 +154,7 @@ except KeyboardInterrupt:
     input()
 """
 ENDLESS = {
-    "replay": 'agents.TDLambda, "RandomWalk1000-v0", {"lambda_": [0.9, 1]}, runs=10**4, episodes=5000',
+    "replay": 'agents.TDLambda, "RandomWalk1000-v0", {"lambda_": [1]}, runs=9999, episodes=999',
     "lanes": 'agents.EpsilonGreedy, "TenArmedTestbed-v0", runs=16000, steps=10**6',
     "outside": 'agents.QLearning, "FrozenLake-v1", runs=64, episodes=10**6',
 }
