@@ -56,7 +56,7 @@ install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install -q $(1)
 	$(call install,-e ".[video]" pytest hypothesis "$(TORCH)" -r tests/clients/requirements.txt)
 	touch $@
 
-# bettermdptools asks for an older NumPy than JAX allows, and its learner runs on either.
+# bettermdptools' pins clash with JAX's, and its learner runs without them.
 .venv-bench/ready: pyproject.toml benchmarks/requirements.txt
 	$(call install,-e . -r benchmarks/requirements.txt)
 	$(@D)/bin/pip install -q --no-deps --ignore-requires-python bettermdptools

@@ -45,7 +45,11 @@ class Published(Generic[ProblemT]):
         self.render_mode = render_mode
         # A copy, because Gymnasium 1.1's vector classes write to it.
         self.metadata = METADATA | problem.metadata
-        self._display = Display()
+
+    @cached_property
+    def _display(self) -> Display:
+        # Not set in the constructor: Gymnasium 1.1 closes even one whose keywords were refused.
+        return Display()
 
     @cached_property
     def P(self) -> Model:
