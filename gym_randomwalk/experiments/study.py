@@ -1,5 +1,6 @@
 """What a study is."""
 
+import io
 import math
 import re
 from collections.abc import Callable
@@ -10,6 +11,15 @@ import xarray
 from matplotlib.figure import Figure
 
 from gym_randomwalk._checks import whole
+
+
+class _Figure(Figure):
+    """A figure that a notebook shows even before pyplot has been used."""
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue()
 
 
 class Result(NamedTuple):
@@ -54,7 +64,7 @@ class Study:
         """Return the data and the figure. No display is needed."""
         runs = self.runs if runs is None else whole("runs", runs, 1, math.inf)
         data = self.compute(runs, whole("seed", seed, 0, math.inf))
-        figure = Figure(figsize=(2 + 5.5 * self.panels, 4.6), layout="constrained")
+        figure = _Figure(figsize=(2 + 5.5 * self.panels, 4.6), layout="constrained")
         self.draw(data, *figure.subplots(1, self.panels, squeeze=False)[0])
         figure.suptitle(greek(self.title))
         return Result(data, figure)

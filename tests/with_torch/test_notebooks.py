@@ -30,4 +30,5 @@ def test_it_is_stored_with_figures_and_without_local_paths(path):
     for output in outputs:
         assert output.get("name") != "stderr"
         text = output.get("text") or output["data"]["text/plain"]
+        assert "Figure size" not in text or "image/png" in output["data"]
         assert not re.search(r"(/[\w.-]+){3}|widget", text)
