@@ -2,7 +2,7 @@
 
 import math
 import sys
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -21,7 +21,7 @@ _AGENT_STREAM = int.from_bytes(b"agent")
 class AgentBase:
     """Builds and holds the `Learner` that an agent's rules work on."""
 
-    _can_average: ClassVar[bool] = True  # whether `alpha` may be None
+    _can_average = True  # whether `alpha` may be None
 
     def __init__(self, env: Any, seed: int | None) -> None:
         self._observations, self._actions = spans(env)
@@ -83,7 +83,7 @@ class AgentBase:
         if isinstance(value, Schedule) and name in SCHEDULABLE:
             numbers = np.ravel(scheduled(name, value, value.first_checks()))[0]
         elif value is None and name == "alpha":
-            if not self._averages_allowed():
+            if not self._can_average:
                 raise ValueError(f"alpha must be a number for this {type(self).__name__}, got None")
             numbers = math.nan
         else:
@@ -95,9 +95,6 @@ class AgentBase:
         getattr(self._me, name).T[...] = numbers
         self._settings[name] = value
         self._schedules = {k: v for k, v in self._settings.items() if isinstance(v, Schedule)}
-
-    def _averages_allowed(self) -> bool:
-        return self._can_average
 
     def _follow_schedules(self, *, learning: bool, closing: bool = False) -> None:
         """Set the scheduled values for the coming step or, if `closing`, for the last one."""

@@ -69,7 +69,7 @@ class Predictor(Actor):
         if features is not None:
             self._settings["features"] = table = feature_tables.checked(features, size)
             self._keep(features=feature_tables.sparse(table))
-            size = table.shape[1]
+            size, self._can_average = table.shape[1], False
         self._declare(**settings)
         self._keep(
             alpha=self._me.alpha[:, None].copy() if "alpha" in settings else None,
@@ -95,9 +95,6 @@ class Predictor(Actor):
         values = np.empty((len(v), self._observations.n))
         evaluate(v, self._me.features, values)
         return values
-
-    def _averages_allowed(self) -> bool:
-        return self._can_average and self._me.features is None
 
     def _use_step_sizes(self, alphas: Floats) -> None:
         """Make this unused learner into one for each of `alphas`, for a sweep's replay."""

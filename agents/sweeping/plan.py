@@ -30,7 +30,7 @@ class Plan:
         self._groups: list[tuple[list[Variant], int, int]] = []
         self.total_runs = runs * sum(len(variant.places) for variant in variants)
         self.compiled_seconds = self.python_seconds = 0.0
-        native, size = job.source.is_native, job.budget.size
+        native, size = self._native, job.budget.size
         by_policy: dict[Any, list[Variant]] = {}
         for variant in variants:
             if variant.replays:

@@ -95,7 +95,7 @@ def _on_lanes(job: Job, variant: Variant, runs: range, report: Report) -> dict[s
         tally = run_lanes(agent, env, job.budget, env_seed, truth, report, job.keep_runs)
     found = tally.summaries()
     if job.keep_values and variant.has_values:
-        found["estimate"] = summarise(np.array(agent.values, float)[..., None], job.keep_runs)
+        found |= job.summarise({"estimate": np.array(agent.values, float)[..., None]})
     return found
 
 
@@ -116,10 +116,9 @@ def _one_by_one(job: Job, variant: Variant, runs: range, report: Report) -> dict
             if job.keep_values and variant.has_values:
                 curves[-1]["estimate"] = read_table(agent.values, spans(env)[:1])
     blank = np.zeros(job.budget.size)
-    return {
-        name: summarise(np.array([c.get(name, blank) for c in curves])[..., None], job.keep_runs)
-        for name in dict.fromkeys(name for curve in curves for name in curve)
-    }
+    names = dict.fromkeys(name for curve in curves for name in curve)
+    stacked = {name: np.array([c.get(name, blank) for c in curves])[..., None] for name in names}
+    return job.summarise(stacked)
 
 
 def _replay(job: Job, task: Task, report: Report) -> Found:
