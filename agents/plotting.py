@@ -5,7 +5,10 @@ from typing import Any
 import matplotlib
 import numpy as np
 import xarray
+from matplotlib import cm, colors
 from matplotlib.axes import Axes
+
+from agents.running.results import storable
 
 # Okabe and Ito's colour-blind-safe colours, less their pale yellow.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#000000")
@@ -21,6 +24,7 @@ _NAMES = {
     "tau": "τ",
 }
 _LARGEST_DRAWN = 1e100  # Matplotlib's own arithmetic overflows on values that have diverged.
+_MOST_IN_A_LEGEND = 12
 
 
 def plot(
@@ -32,7 +36,8 @@ def plot(
 ) -> Axes:
     """Draw a measure, unsmoothed, with a band of one standard error on each side.
 
-    A `run` dimension is averaged over, unless it is `x` or `hue`.
+    A `run` dimension is averaged over, unless it is `x` or `hue`. A setting that has diverged runs
+    off the axes, and more than 12 lines get a colour bar in place of a legend.
 
     Args:
         result: From `train` or `sweep`. Pick out other dimensions first, with `result.sel`.
@@ -51,7 +56,7 @@ def plot(
         runs = mean.sizes["run"]
         sem = mean.std("run", ddof=1, skipna=False) / np.sqrt(runs) if runs > 1 else None
         mean = mean.mean("run", skipna=False)
-    x, hue = _roles(mean, x, hue)
+    x, hue = _roles(mean, x and storable(x), hue and storable(hue))
     if ax is None:
         from matplotlib import pyplot
 
@@ -64,6 +69,9 @@ def plot(
     places, lines = mean[x].to_numpy(), rows(mean)
     numeric = places.dtype.kind in "iuf"
     errors = np.zeros_like(lines) if sem is None else rows(sem)
+    tame = _tame(measure, lines[:, np.argsort(places)] if numeric else lines)
+    # Far off the axes one run dominates, and its band would reach back across the picture.
+    errors = np.where((np.abs(lines) > tame) | (errors > tame), np.nan, errors)
     labels = [_label(hue, value) for value in mean[hue].to_numpy()] if hue else [None]
     colours = _colours(len(lines), first=sum(str(line.get_color()) in COLOURS for line in ax.lines))
     for y, error, label, colour in zip(lines, errors, labels, colours, strict=True):
@@ -77,9 +85,43 @@ def plot(
             ticks = places if numeric else [_literal(str(place)) for place in places]
             ax.errorbar(ticks, y, error, fmt="o", color=colour, label=label, capsize=3)
     ax.set(xlabel=_name(x), ylabel=_name(measure))
+    if tame < np.inf:
+        shown = np.abs(lines) <= tame
+        ends = np.concatenate([(lines + k * np.nan_to_num(errors))[shown] for k in (-1, 1)])
+        ax.set_ylim(ends.min() - 0.05 * tame, ends.max() + 0.05 * tame)
     if hue:
-        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        _add_key(ax, hue, mean[hue].to_numpy(), colours)
     return ax
+
+
+def _tame(measure: str, lines: Any) -> float:
+    """Return the size of the values that have not diverged, or infinity if none has."""
+    sizes = np.where(np.isnan(lines), np.inf, np.abs(lines))
+    peaks = sizes.max(axis=1)
+    if measure.startswith("rms_error"):  # A curve that converges starts at its worst.
+        usual = max(sizes[:, 0].min(), np.sort(sizes, axis=None)[sizes.size // 4])
+    elif measure.startswith("estimate"):
+        usual = 20 * max(1, peaks.min())
+    else:
+        return np.inf
+    if not 0 < 20 * usual < np.nanmax(np.abs(lines), initial=0):
+        return np.inf
+    whole = peaks[peaks <= 5 * usual]
+    return float(max(whole.max(initial=0), 2 * usual * measure.startswith("rms_error")) or usual)
+
+
+def _add_key(ax: Axes, hue: str, values: Any, colours: Any) -> None:
+    """Say which line is which, where nothing covers it."""
+    figure: Any = ax.get_figure()
+    if len(values) > _MOST_IN_A_LEGEND:
+        scale = cm.ScalarMappable(colors.NoNorm(), colors.ListedColormap(colours))
+        places = np.linspace(0, len(values) - 1, 6).round().astype(int)
+        bar = figure.colorbar(scale, ax=ax, label=_name(hue), values=np.arange(len(values)))
+        bar.set_ticks(places, labels=[_label("agent", value) for value in values[places]])
+    elif figure.figure.get_layout_engine():  # That makes room beside the axes.
+        ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    else:
+        ax.legend(loc="best")
 
 
 def _roles(data: xarray.DataArray, x: str | None, hue: str | None) -> tuple[str, str | None]:

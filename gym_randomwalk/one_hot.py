@@ -16,6 +16,8 @@ class OneHot(
     Unlike Gymnasium's `FlattenObservation`, this wrapper can be pickled.
     """
 
+    only_encodes = True  # so exact answers can see through it
+
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         gymnasium.utils.RecordConstructorArgs.__init__(self)
         gymnasium.ObservationWrapper.__init__(self, env)

@@ -10,7 +10,7 @@ _BINOMIAL = ("bandit", "BinomialBandit")
 _GAUSSIAN = ("bandit", "GaussianBandit")
 
 # name: (class, max_episode_steps, keywords). A walk sets its own limit, which grows with it.
-_PROBLEMS: dict[str, tuple[tuple[str, str], int | None, dict[str, Any]]] = {
+PROBLEMS: dict[str, tuple[tuple[str, str], int | None, dict[str, Any]]] = {
     "RandomWalk": (_WALK, None, {}),
     "RandomWalk5": (_WALK, None, {"n_states": 5, "left_reward": 0.0}),
     "RandomWalk19": (_WALK, None, {"n_states": 19}),
@@ -26,26 +26,34 @@ _WITH_ONE_HOT = ("RandomWalk", "MultiArmedBandit", "ContextBandit")
 _ONE_HOT = WrapperSpec("OneHot", "gym_randomwalk.one_hot:OneHot", {})
 
 
+class _SingleOnly(tuple[WrapperSpec, ...]):
+    """Wrappers for `make`, which slices them, and not for `make_vec`, which counts them.
+
+    Gymnasium refuses a vector entry point beside any, and ours encodes observations itself.
+    """
+
+    def __len__(self) -> int:
+        return 0
+
+
 def register_all() -> tuple[str, ...]:
     """Register every id with Gymnasium, and return them."""
     ids = []
-    for name, ((package, stem), limit, keywords) in _PROBLEMS.items():
-        module = f"gym_randomwalk.{package}"
-        forms: dict[str, dict[str, Any]] = {
-            f"{name}-v0": {"vector_entry_point": f"{module}.vector:{stem}VectorEnv"}
-        }
+    for name, ((package, stem), limit, keywords) in PROBLEMS.items():
+        forms: dict[str, tuple[WrapperSpec, ...]] = {name: ()}
         if name in _WITH_ONE_HOT:
-            forms[f"{name}OneHot-v0"] = {"additional_wrappers": (_ONE_HOT,)}
-        for env_id, form in forms.items():
+            forms[f"{name}OneHot"] = _SingleOnly([_ONE_HOT])
+        for form, wrappers in forms.items():
+            ids.append(f"{form}-v0")
             gymnasium.register(
-                env_id,
-                f"{module}.env:{stem}Env",
+                ids[-1],
+                f"gym_randomwalk.{package}.env:{stem}Env",
+                vector_entry_point=f"gym_randomwalk.vector_forms:{form}",
                 max_episode_steps=limit,
                 kwargs=dict(keywords),
+                additional_wrappers=wrappers,
                 # The environments check their own input, so these wrappers would only cost time.
                 order_enforce=False,
                 disable_env_checker=True,
-                **form,
             )
-            ids.append(env_id)
     return tuple(ids)

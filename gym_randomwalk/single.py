@@ -26,8 +26,10 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        """Start an episode. There are no options."""
+        """Start an episode. With `options={"new_problem": True}`, draw new arms and keep them."""
         super().reset(seed=seed)
+        if options and options.get("new_problem"):
+            self._renew()
         observation = self._restart()
         self._running = True
         if self.render_mode == "human":
@@ -44,6 +46,9 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
 
     def _reset_needed(self) -> ResetNeeded:
         return ResetNeeded("call reset before step: the episode has ended or has not begun")
+
+    def _renew(self) -> None:
+        """Draw what is arbitrary about the problem anew."""
 
     def _restart(self) -> int:
         raise NotImplementedError

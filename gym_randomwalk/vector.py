@@ -71,6 +71,8 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
             raise ResetNeeded("reset every lane once before using reset_mask")
         super().reset(seed=self._one_seed(seed))
         self._drop_stock()
+        if options and options.get("new_problem"):
+            self._renew()
         self._restart(lanes)
         self._elapsed[lanes] = 0
         self._ended[lanes] = False
@@ -151,6 +153,9 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
 
     def _drop_stock(self) -> None:
         """Forget random numbers drawn ahead, so that a reset starts from the generator alone."""
+
+    def _renew(self) -> None:
+        """Draw what is arbitrary about the problem anew, for each lane."""
 
     def _restart(self, lanes: Flags) -> None:
         raise NotImplementedError

@@ -1,3 +1,4 @@
+import io
 import os
 import subprocess
 import sys
@@ -86,3 +87,14 @@ def test_without_pytorch_all_skips_one_study_and_says_so(tmp_path, monkeypatch):
     assert "Skipping context-bandit: it needs PyTorch" in done.output
     assert len(os.listdir(tmp_path)) == 2
     assert invoke("run", "context-bandit", "--out", tmp_path).exit_code == 1
+
+
+@pytest.mark.parametrize("stream", [None, io.StringIO()])
+def test_a_tilde_is_the_home_folder_and_any_stdout_will_do(tmp_path, monkeypatch, stream):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "stdout", stream)
+    cli.app(["run", "n-step-updates", "--out=~/results"], standalone_mode=False)
+    assert os.listdir(tmp_path) == ["home"]
+    assert len(os.listdir(tmp_path / "home/results")) == 2

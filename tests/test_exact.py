@@ -20,10 +20,11 @@ def iterate(env, gamma, combine, sweeps=3000):
     n, m = len(model), len(model[0])
     entries = [(s * m + a, *entry) for s in model for a in model[s] for entry in model[s][a]]
     row, p, after, reward, ended = np.array(entries).T
-    v = np.zeros(n)
+    v, live = np.zeros(n), np.ones(n)
+    live[after[ended == 1].astype(int)] = 0  # In these problems, such a state is never acted in.
     for _ in range(sweeps):
         targets = reward + gamma * (1 - ended) * v[after.astype(int)]
-        q = np.bincount(row.astype(int), p * targets).reshape(n, m)
+        q = np.bincount(row.astype(int), p * targets).reshape(n, m) * live[:, None]
         v = combine(q, axis=1)
     return v, q
 
@@ -177,7 +178,7 @@ def test_harmless_wrappers_are_looked_through():
         lambda: wrappers.TransformReward(walk5(), lambda r: 2 * r),
         lambda: wrappers.TimeLimit(wrappers.TransformAction(walk5(), lambda a: 1 - a, None), 9),
         lambda: wrappers.TransformObservation(walk5(), lambda s: 6 - s, None),
-        lambda: gymnasium.make("RandomWalkOneHot-v0"),
+        lambda: wrappers.FlattenObservation(walk5()),
         lambda: wrappers.vector.ClipReward(gymnasium.make_vec("RandomWalk-v0"), 0, 1),
     ],
 )
@@ -213,3 +214,115 @@ def test_return_moments_against_listing_every_walk():
         returns.append(total + discount * values[state] * (state not in (0, 6)))
     mean, variance = agents.n_step_return_moments(walk5(step_reward=0.2), values, 4, gamma=0.9)
     assert_allclose([mean[3, 4], variance[3, 4]], [np.mean(returns), np.var(returns)])
+
+
+SIXTHS = [0, *np.arange(1, 6) / 6, 0]
+
+
+def test_a_policy_that_samples_is_refused():
+    env, rng = walk5(), np.random.default_rng(0)
+    for policy in (
+        lambda s: env.action_space.sample(),
+        agents.QLearning(env, epsilon=0.02, initial=[0, 1], seed=0).act,
+        lambda s: s != 2 or rng.random() > 0.02,
+    ):
+        for call in agents.state_values, lambda env, p: agents.NStepTD(env, policy=p):
+            with pytest.raises(ValueError, match="must return probabilities"):
+                call(env, policy)
+
+
+@pytest.mark.parametrize(
+    "policy",
+    [
+        agents.QLearning(walk5()).probabilities,
+        lambda s: {0: 0.5, 1: 0.5},
+        lambda s: dict.fromkeys(range(1, 6), (0.5, 0.5))[s],
+        {s: [0.5, 0.5] for s in range(1, 6)},
+        {s: {0: 0.5, 1: 0.5} for s in range(7)},
+        [[0, 0], *[[0.5, 0.5]] * 5, [0, 0]],
+        [None, *[[0.5, 0.5]] * 5, None],
+    ],
+)
+def test_probabilities_in_any_form_and_nothing_for_the_exits(policy):
+    assert_allclose(agents.state_values(walk5(), policy), SIXTHS)
+    assert_allclose(agents.NStepTD(walk5(), policy=policy).policy, 0.5)
+
+
+def test_only_an_exit_may_be_left_out_or_left_to_chance():
+    initial = np.outer([0, 1, 1, 1, 1, 1, 0], [0, 1])
+    greedy = agents.QLearning(walk5(), epsilon=0, initial=initial)
+    assert_allclose(agents.state_values(walk5(), greedy.act)[1:-1], 1)
+    with pytest.raises(ValueError, match=r"no answer.*at observation 5"):
+        agents.state_values(walk5(), dict.fromkeys(range(5), 1))
+
+
+def gambler(illegal, terminal):
+    def stake(s, a):
+        return [(p, to, float(to == 4), to in (0, 4)) for p, to in ((0.4, s + a), (0.6, s - a))]
+
+    model = {s: dict.fromkeys(range(3), illegal) if illegal is not None else {} for s in range(5)}
+    for s in 1, 2, 3:
+        model[s] |= {a: stake(s, a) for a in range(1, min(s, 4 - s) + 1)}
+    env = Tabulated(model | {0: terminal, 4: terminal}, np.eye(5)[2])
+    env.action_space = gymnasium.spaces.Discrete(3)
+    return env
+
+
+@pytest.mark.parametrize("illegal", [None, [], [(1.0, 0, -np.inf, False)]])
+@pytest.mark.parametrize("terminal", [{0: []}, [[], [], []], {0: [(1.0, 0, 0, True)]}])
+def test_illegal_actions(illegal, terminal):
+    env = gambler(illegal, terminal)
+    assert_allclose(agents.optimal_values(env), [0, 0.16, 0.4, 0.64, 0])
+    assert agents.optimal_policy(env)[1:4].tolist() == [1, 2, 1]
+    assert agents.state_values(env)[2] == pytest.approx(0.28 / 0.76)
+    assert agents.action_values(env)[1, 2] == -np.inf
+    with pytest.raises(ValueError, match="illegal action 2, at observation 1"):
+        agents.state_values(env, [2] * 5)
+    learned = agents.train(agents.MonteCarlo(env, seed=0), env, episodes=500, seed=0)
+    assert learned.rms_error[-1] < 4 * 0.5 / np.sqrt(500 / 4)
+
+
+@pytest.mark.parametrize("start", [[0, 1], {1: 1.0}])
+def test_the_start_may_be_called_isd(start):
+    env = certain([(None, 0.0)], [(0, 0.0)])
+    del env.initial_state_distrib
+    env.isd = start
+    assert_allclose(agents.state_distribution(env), [0.5, 0.5])
+
+
+@pytest.mark.parametrize("entry", [(0.5, 0, 0, True), (1, 7, 0, False)])
+def test_a_fault_in_a_model_is_placed(entry):
+    good = [(1, 0, 0, True)]
+    with pytest.raises(ValueError, match="state 1, action 0"):
+        agents.state_values(Tabulated({0: {0: good, 1: good}, 1: {0: [entry], 1: good}}))
+
+
+def test_a_state_that_is_entered_only_by_terminating_is_worth_nothing():
+    cliff, taxi = gymnasium.make(CLIFF), gymnasium.make(TAXI)
+    assert agents.state_values(cliff)[47] == agents.optimal_values(cliff)[47] == 0
+    assert not agents.action_values(cliff)[47].any()
+    assert agents.optimal_values(taxi)[taxi.unwrapped.encode(0, 0, 0, 0)] == 0
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [[(None, 0), (1, 1)], [(0, -1), (0, -1)]],
+        [[(None, -1), (1, 2)], [(2, -1), (None, -9)], [(0, -1), (None, -9)]],
+    ],
+)
+def test_a_cycle_whose_rewards_average_zero_is_refused(rows):
+    with pytest.raises(ValueError, match="average 0"):
+        agents.optimal_values(certain(*rows))
+
+
+def test_such_a_cycle_does_no_harm_where_ending_is_better():
+    assert_allclose(agents.optimal_values(certain([(None, 5), (1, 1)], [(0, -1), (0, -1)])), [5, 4])
+
+
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_the_one_hot_wrapper_is_looked_through(make):
+    env, plain = make("RandomWalkOneHot-v0"), gymnasium.make("RandomWalk-v0")
+    assert_allclose(agents.optimal_values(env, 0.9), agents.optimal_values(plain, 0.9))
+    outward = agents.state_values(env, lambda obs: int(obs.argmax() > 4))
+    assert_allclose(outward[1:-1], [-1] * 4 + [1] * 5)

@@ -11,7 +11,14 @@ from agents.core import checks
 from agents.core.episode import PAST
 from agents.core.learner import CLOCK, Floats, Learner
 from agents.core.schedule import Schedule
-from agents.core.settings import SCHEDULABLE, checked, describe, read_only, scheduled
+from agents.core.settings import (
+    SCHEDULABLE,
+    checked,
+    describe,
+    read_only,
+    scheduled,
+    starting_table,
+)
 from agents.core.spaces import is_next_step, spans
 
 # Keeps an agent's random numbers independent of those of an environment with the same seed.
@@ -51,12 +58,7 @@ class AgentBase:
     def _table(self, initial: Any, *shape: int) -> Floats:
         """Return a table for each learner, filled from the `initial` setting."""
         values, table = checks.reals("initial", initial), self._zeros(*shape)
-        shown = table if self._is_vector else table[0]
-        try:
-            shown[...] = np.broadcast_to(values, shown.shape)
-        except ValueError:
-            rule = f"broadcast against the table's shape {shown.shape}"
-            raise ValueError(f"initial must {rule}, got shape {values.shape}") from None
+        table[...] = starting_table("initial", values, self._lanes * self._is_vector, shape)
         self._settings["initial"] = values if values.ndim else float(values)
         return table  # type: ignore[no-any-return]
 

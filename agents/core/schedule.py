@@ -52,7 +52,10 @@ class Schedule:
 
     def __call__(self, counts: Ints) -> Any:
         """Return the values at these counts."""
-        return self.f(counts)
+        try:
+            return self.f(counts)
+        except ValueError:  # As from `t**-1`, which NumPy refuses for whole numbers.
+            return self.f(np.asarray(counts, float))
 
     def first_checks(self) -> Ints:
         """Return counts to try before learning starts. Only a ready-made end can be foreseen."""

@@ -1,6 +1,7 @@
 """The real-valued hyperparameters: their ranges, and how they are read and set."""
 
 import math
+from contextlib import suppress
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -80,3 +81,25 @@ def describe(value: Any) -> str:
     if callable(value):
         return str(getattr(value, "__name__", type(value).__name__))
     return show(value)
+
+
+def starting_table(name: str, values: Floats, lanes: int, shape: tuple[int, ...]) -> Floats:
+    """Return starting values in a table's shape, after an axis for the lanes if there are any."""
+    full = (lanes, *shape) if lanes else shape
+    readings = []
+    # NumPy aligns shapes on the right. Every other setting's first axis is over the lanes.
+    for given in values, values.reshape(values.shape + (1,) * (len(full) - values.ndim)):
+        with suppress(ValueError):
+            readings.append((np.broadcast_to(given, full), given))
+        if not lanes or values.shape[:1] != (lanes,):
+            break
+    if not readings:
+        rule = f"broadcast against the table's shape {full}"
+        raise ValueError(f"{name} must {rule}, got shape {values.shape}")
+    if not np.array_equal(readings[0][0], readings[-1][0]):
+        right = (1,) * (len(full) - values.ndim) + values.shape
+        raise ValueError(
+            f"{name} of shape {values.shape} can be read two ways against the table's {full}: give "
+            f"shape {readings[-1][1].shape} for a value for each lane, or {right} for all alike"
+        )
+    return readings[0][0]

@@ -87,9 +87,3 @@ def _closed_sets(moves: Any, ends: Floats) -> tuple[Any, Flags]:
     is_left[sources[sources != part[moves.indices]]] = True
     is_left[part[ends > 0]] = True
     return part, ~is_left[part]
-
-
-def reachable(moves: Any, start: Floats) -> Flags:
-    """Return which states the sparse (S, S) matrix `moves` can lead to from a start."""
-    found = csgraph.dijkstra(moves, indices=np.flatnonzero(start), unweighted=True, min_only=True)
-    return np.asarray(np.isfinite(found))

@@ -13,7 +13,7 @@ from agents.exact.model import Model, read_model
 
 def chain_of(model: Model, policy: Policy, gamma: float) -> Chain:
     """Return the chain for a user's policy and discount."""
-    table = policy_table(policy, model.observations, model.actions)
+    table = policy_table(policy, model)
     return Chain(model, table, real("gamma", gamma, 0, 1))
 
 
@@ -22,8 +22,8 @@ def state_values(env: Any, policy: Policy = None, gamma: float = 1.0) -> Floats:
 
     Args:
         env: An environment with a toy-text model, `P`.
-        policy: A table of probabilities, an action for each state, or a function from an
-            observation to an action. Uniform by default.
+        policy: A sequence, a dict or a function that gives an action, or the actions'
+            probabilities, for each observation. By default, uniform over the legal actions.
         gamma: The discount.
 
     Raises:
@@ -41,7 +41,7 @@ def state_values(env: Any, policy: Policy = None, gamma: float = 1.0) -> Floats:
 def action_values(env: Any, policy: Policy = None, gamma: float = 1.0) -> Floats:
     """Return the expected return of each action in each observation, with `policy` after it.
 
-    It takes the arguments of `state_values`.
+    It takes the arguments of `state_values`. An illegal action is worth -inf.
     """
     model = read_model(env)
     return model.backup(chain_of(model, policy, gamma).values(), gamma)

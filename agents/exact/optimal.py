@@ -49,30 +49,54 @@ def _solve(model: Model, gamma: float) -> tuple[Floats, Ints]:
     policy, can_end = _head_for(model, model.ends > 0, gamma)
     if gamma == 1 and not can_end.all():
         # Where no end is in reach, the next best is a place to stay forever at no cost.
-        resting = _resting_actions(model) & ~np.repeat(can_end, model.actions.n)
+        resting = _lasting(model, model.rewards == 0) & ~np.repeat(can_end, model.actions.n)
         policy, _ = _head_for(model, (model.ends > 0) | resting, gamma)
     values = _iterate(model, policy, gamma)
     if gamma == 1 and values.min() < 0:
         # Never ending is worth 0, which no change of a single action may reveal.
-        resting = _resting_actions(model).reshape(len(policy), -1)
+        resting = _lasting(model, model.rewards == 0).reshape(len(policy), -1)
         better = resting.any(axis=1) & (values < 0)
         if better.any():
             policy[better] = resting[better].argmax(axis=1)
             values = _iterate(model, policy, gamma)
+        _refuse_even_cycles(model, values)
     return values, policy
+
+
+def _refuse_even_cycles(model: Model, values: Floats) -> None:
+    """Refuse where going round for ever, on rewards that average 0, may beat `values`.
+
+    Such a cycle is made of actions that tie with the best. As γ nears 1 it is worth V less its own
+    mean of V, which is a gain only if V is negative somewhere on it.
+    """
+    n, n_actions = model.legal.shape
+    gaps = (values[:, None] - model.backup(values, 1)).ravel()
+    tied = (gaps <= 1e-9 * np.abs(model.rewards).max()) & (model.ends == 0)
+    if not (tied & (model.rewards > 0)).any():
+        return
+    rows = _lasting(model, tied).reshape(n, n_actions)
+    moves = model.mixer(rows.astype(float)) @ model.goes_on
+    moves.eliminate_zeros()
+    part = csgraph.connected_components(moves, connection="strong")[1]
+    pays = (rows & (model.rewards.reshape(n, n_actions) > 0)).any(axis=1)
+    if (doubtful := np.isin(part, part[pays]) & (values < 0)).any():
+        raise NoValueError(
+            f"with gamma=1 the best value of state {doubtful.argmax() + model.observations.start} "
+            "is not defined: it lies on a cycle whose rewards average 0. Use a gamma below 1"
+        )
 
 
 def _iterate(model: Model, policy: Ints, gamma: float) -> Floats:
     """Improve `policy` in place until it is optimal, and return its values."""
     moves = model.goes_on
     sparse_rows = moves.indptr.astype(np.int64), moves.indices.astype(np.int64), moves.data
-    turns = 0
+    rewards, turns = np.where(model.legal.ravel(), model.rewards, -np.inf), 0
     while True:
         chain = _chain(model, policy, gamma)
         values = chain.values()
         # A gain counts if it exceeds the rounding error, which scales with the rewards summed.
         noise = 1e-15 * (100 + chain.longest) * chain.sum_over_episode(chain.reward_sizes)
-        if not _improve(sparse_rows, model.rewards, gamma, noise + 1e-300, values.copy(), policy):
+        if not _improve(sparse_rows, rewards, gamma, noise + 1e-300, values.copy(), policy):
             return values
         turns += 1
         if turns == _PATIENCE * model.actions.n:
@@ -92,8 +116,9 @@ def _try_constant_actions(model: Model, policy: Ints, gamma: float, noise: Float
     best = _chain(model, policy, gamma).values()
     for action in range(model.actions.n):
         with suppress(NoValueError):
-            values = _chain(model, np.full_like(policy, action), gamma).values()
-            policy[values > best + noise] = action
+            constant = np.where(model.legal[:, action], action, policy)
+            values = _chain(model, constant, gamma).values()
+            np.copyto(policy, constant, where=values > best + noise)
             best = np.maximum(best, values)
 
 
@@ -144,21 +169,22 @@ def _head_for(model: Model, goals: Flags, gamma: float) -> tuple[Ints, Flags]:
     graph = sparse.csr_array((lengths, [e.astype(np.int32) for e in edges]), (n + len(rows),) * 2)
     sources = n + np.flatnonzero(goals)
     distance = csgraph.dijkstra(graph, indices=sources, min_only=True)
-    policy = (distance[n:].reshape(costs.shape) + costs).argmin(axis=1)
+    lengths = np.minimum(distance[n:].reshape(costs.shape) + costs, 1e300)
+    policy = np.where(model.legal, lengths, np.inf).argmin(axis=1)
     return policy.astype(np.int64), np.isfinite(distance[:n])
 
 
-def _resting_actions(model: Model) -> Flags:
-    """Return the (state, action) rows from which every later expected reward can be 0."""
+def _lasting(model: Model, rows: Flags) -> Flags:
+    """Return those of these (state, action) rows after which no other row is ever needed."""
     n_actions, leads_to = model.actions.n, model.goes_on.tocsc()
-    resting = model.rewards == 0
-    left = resting.reshape(-1, n_actions).sum(axis=1)
+    kept = rows & model.legal.ravel()
+    left = kept.reshape(-1, n_actions).sum(axis=1)
     ruled_out = np.flatnonzero(left == 0).tolist()
     for state in ruled_out:  # The list grows as it is read.
         for row in leads_to.indices[leads_to.indptr[state] : leads_to.indptr[state + 1]].tolist():
-            if resting[row]:
-                resting[row] = False
+            if kept[row]:
+                kept[row] = False
                 left[row // n_actions] -= 1
                 if left[row // n_actions] == 0:
                     ruled_out.append(row // n_actions)
-    return np.asarray(resting)
+    return np.asarray(kept)

@@ -36,7 +36,7 @@ def n_step_return_moments(
         raise ValueError(f"values must have shape ({size},), got shape {mean.shape}")
     row, chance, after, reward, terminated = model.outcomes.T
     state, discount = row.astype(int) // model.actions.n, gamma * (terminated == 0)
-    chance = chance * policy_table(policy, model.observations, model.actions).flat[row.astype(int)]
+    chance = chance * policy_table(policy, model).flat[row.astype(int)]
     after = np.where(chance * discount > 0, after, 0).astype(int)
     means, variances = np.empty((2, *table_size(whole("n", n), size)))
     for k in range(n):

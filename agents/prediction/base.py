@@ -10,6 +10,7 @@ from agents.core.compile import rule
 from agents.core.exploration import sample, total, uniform
 from agents.core.learner import Floats, Learner, Step
 from agents.core.loops import Rules
+from agents.core.outline import Outline
 from agents.core.policy import Policy, policy_table
 from agents.core.settings import Setting
 from agents.prediction import features as feature_tables
@@ -41,8 +42,9 @@ class Actor(Agent):
     def __init__(self, env: Any, policy: Policy, seed: int | None) -> None:
         super().__init__(env, seed)
         table = np.zeros((0, self._actions.n))
-        if policy is not None:
-            table = policy_table(policy, self._observations, self._actions)
+        outline = Outline(env)
+        if policy is not None or not outline.legal.all():
+            table = policy_table(policy, outline)
             self._settings["policy"] = table
         self._keep(policy=(table,))
 

@@ -1,8 +1,8 @@
 """Feature tables for `features=`: a row for each observation and a column for each feature.
 
 Each builder takes the environment, and spreads its features over the observations in order,
-leaving out `margin` of them at each end. Those get no features, and so the value 0. The default
-suits the random walks, whose first and last observations are exits; elsewhere pass `margin=0`.
+leaving out `margin` of them at each end. Those get no features, and so the value 0. By default
+they are the exits that the environment has at both ends: 1 on a walk, and 0 on FrozenLake.
 """
 
 from typing import Any
@@ -10,36 +10,37 @@ from typing import Any
 import numpy as np
 
 from agents.core.checks import reals, table_size, whole
-from agents.core.learner import Floats
-from agents.core.spaces import spans
+from agents.core.learner import Floats, Ints
+from agents.core.outline import Outline
 
 
-def aggregation(env: Any, groups: int, *, margin: int = 1) -> Floats:
+def aggregation(env: Any, groups: int, *, margin: int | None = None) -> Floats:
     """Return a feature for each of `groups` runs of neighbouring states."""
-    n = _inner(env, margin)
+    n, margin = _inner(env, margin)
     if whole("groups", groups) > n:
         raise ValueError(f"groups must be at most the {n} states, got {groups}")
     return _padded(_indicators(np.arange(n)[:, None] * groups // n), margin)
 
 
-def polynomial(env: Any, order: int, *, margin: int = 1) -> Floats:
+def polynomial(env: Any, order: int, *, margin: int | None = None) -> Floats:
     """Return 1, x, x², ... x^order, where x goes from 0 to 1 over the states."""
-    x, i = _basis(env, order, margin)
+    x, i, margin = _basis(env, order, margin)
     return _padded(x**i, margin)
 
 
-def fourier(env: Any, order: int, *, margin: int = 1) -> Floats:
+def fourier(env: Any, order: int, *, margin: int | None = None) -> Floats:
     """Return cos(iπx) for i from 0 to `order`, where x goes from 0 to 1 over the states."""
-    x, i = _basis(env, order, margin)
+    x, i, margin = _basis(env, order, margin)
     return _padded(np.cos(np.pi * i * x), margin)
 
 
-def tiles(env: Any, width: int, tilings: int = 1, *, margin: int = 1) -> Floats:
+def tiles(env: Any, width: int, tilings: int = 1, *, margin: int | None = None) -> Floats:
     """Return `tilings` rows of tiles `width` states wide, each offset by `width / tilings`.
 
     Each state is in one tile of every tiling, so divide the step size by `tilings`.
     """
-    n, width, tilings = _inner(env, margin), whole("width", width), whole("tilings", tilings)
+    n, margin = _inner(env, margin)
+    width, tilings = whole("width", width), whole("tilings", tilings)
     table_size(n, tilings)
     tile = (np.arange(n)[:, None] + np.arange(tilings) * width // tilings) // width
     sizes = tile[-1] + 1
@@ -63,16 +64,21 @@ def sparse(table: Floats) -> tuple[Any, Floats]:
     return np.ascontiguousarray(columns, np.uint32), np.ascontiguousarray(values)
 
 
-def _inner(env: Any, margin: int) -> int:
-    n = spans(env)[0].n
+def _inner(env: Any, margin: int | None) -> tuple[int, int]:
+    """Return the number of observations between the margins, and the margin."""
+    outline = Outline(env)
+    n = outline.observations.n
+    if margin is None:
+        margin = int((outline.exits & outline.exits[::-1]).argmin())
     if 2 * whole("margin", margin, 0) >= n:
         raise ValueError(f"margin must leave some of the {n} observations, got {margin}")
-    return n - 2 * margin
+    return n - 2 * margin, margin
 
 
-def _basis(env: Any, order: int, margin: int) -> tuple[Any, Any]:
-    n, size = table_size(_inner(env, margin), whole("order", order, 0) + 1)
-    return np.linspace(0, 1, n)[:, None], np.arange(size)
+def _basis(env: Any, order: int, margin: int | None) -> tuple[Floats, Ints, int]:
+    n, margin = _inner(env, margin)
+    size = table_size(n, whole("order", order, 0) + 1)[1]
+    return np.linspace(0, 1, n)[:, None], np.arange(size), margin
 
 
 def _indicators(columns: Any) -> Floats:

@@ -13,10 +13,14 @@ from agents.core.spaces import spans
 from agents.prediction.base import Predictor
 from agents.running import lockstep
 from agents.running.budget import Budget, reset_effect
-from agents.running.scoring import Truth
+from agents.running.doubts import Doubts
+from agents.running.errors import errors_of
+from agents.running.regret import meddler
 from agents.running.stepper import Stepper
 from agents.running.tables import read_table, table_name
 from agents.running.tally import Tally
+from agents.scoring.conduct import Conduct
+from agents.scoring.scorer import Truth
 
 # Called now and then with the share of the run that is done. It may raise, to stop the run.
 Report = Callable[[float], None]
@@ -34,21 +38,28 @@ def run_single(
     truth: Truth | None,
     report: Report,
     record: Recorder | None = None,
-) -> dict[str, Floats]:
+    options: Any = None,
+) -> tuple[dict[str, Floats], Doubts]:
     """Run an agent for its budget, and return each measure's curve."""
     act, update, step = agent.act, agent.update, env.step
     by_step, size = budget.unit == "step", budget.size
     rewards, lengths, errors, regrets, optimals = (array("d") for _ in range(5))
-    axes, steps = spans(env)[:1], 0
+    observations, actions = spans(env)
+    axes, steps, suspect, meddled = (observations,), 0, meddler(env), False
+    taken = None if truth is None or truth.claim is None else np.zeros(truth.claim.shape)
     while len(rewards) < size:
         if steps and reset_effect(env):
             raise budget.crossing(env)
-        obs, _ = env.reset(seed=None if steps else seed)
+        obs, _ = env.reset() if steps else env.reset(seed=seed, options=options)
         total, first, terminated, truncated = 0.0, steps, False, False
         while not (terminated or truncated):
             action = act(obs)
             next_obs, reward, terminated, truncated, info = step(action)
             steps += 1
+            if taken is not None:
+                taken[obs - observations.start, action - actions.start] += 1
+            if suspect and by_step and "regret" in info:
+                meddled |= reward != getattr(env.unwrapped, "last_reward", None)
             if by_step:
                 truncated = truncated or (steps == size and not terminated)
                 rewards.append(reward)
@@ -66,7 +77,7 @@ def run_single(
             lengths.append(steps - first)
             if truth:
                 values = read_table(agent.values, axes)
-                errors.append(truth.errors(values[None], _LANE_ZERO)[0])
+                errors.append(errors_of(truth, values[None], _LANE_ZERO)[0])
             if record:
                 record(0, len(rewards) - 1)
     curves = {"reward": rewards, "length": lengths, "rms_error": errors}
@@ -76,7 +87,8 @@ def run_single(
             found[name] = np.where(np.isnan(curve), 0, curve)
     if "regret" in found:
         found["total_regret"] = found["regret"].cumsum()
-    return found
+    conduct = Conduct.of(taken, truth.claim) if truth and truth.claim is not None else None
+    return found, Doubts(None, conduct, suspect if meddled else None)
 
 
 def run_lanes(
@@ -88,13 +100,16 @@ def run_lanes(
     report: Report,
     keep: bool,
     record: Recorder | None = None,
-) -> Tally:
+    options: Any = None,
+) -> tuple[Tally, Doubts]:
     """Run a vector agent until every lane has spent its budget.
 
     Our agents stop learning in a lane that has. A user's class goes on, unmeasured.
     """
     lanes, ours, one_episode = env.num_envs, isinstance(agent, Agent), reset_effect(env)
-    stepper, tally = Stepper(env, seed), Tally(budget, lanes, keep, truth is not None)
+    stepper, tally = Stepper(env, seed, options), Tally(budget, lanes, keep, truth is not None)
+    observations, choices = spans(env)
+    taken = None if truth is None or truth.claim is None else np.zeros(truth.claim.shape)
     by_step, turns = budget.unit == "step", 0
     in_step = by_step and not record and lockstep.suits(agent)
     try:
@@ -107,6 +122,9 @@ def run_lanes(
                 report(tally.position[0] / budget.size)
             in_step = False
             steps = stepper.step(actions, answer)
+            if taken is not None:
+                pairs = steps.obs - observations.start, np.asarray(actions) - choices.start
+                np.add.at(taken, pairs, steps.real)
             truncated, spent = steps.truncated, None
             if tally.take(steps) > before:
                 spent = tally.position + tally.due == budget.size
@@ -121,7 +139,7 @@ def run_lanes(
                 if truth or record:
                     due = np.flatnonzero(tally.due)
                     if truth:
-                        tally.current[2, due] = truth.errors(lane_tables(agent, due), due)
+                        tally.current[2, due] = errors_of(truth, lane_tables(agent, due), due)
                     if record:
                         record(due, tally.position[due])
                 tally.file()
@@ -133,7 +151,8 @@ def run_lanes(
     finally:
         if ours:
             agent._pause(False)
-    return tally
+    conduct = Conduct.of(taken, truth.claim) if truth and truth.claim is not None else None
+    return tally, Doubts(None, conduct, meddler(env) if tally.has_regret else None)
 
 
 def lane_tables(agent: Any, lanes: Ints) -> Floats:

@@ -6,9 +6,16 @@ from typing import Any
 from tqdm import tqdm
 
 
+def is_watched() -> bool:
+    """Return whether standard error is a terminal or a notebook."""
+    return sys.stderr is not None and (
+        getattr(sys.stderr, "isatty", bool)() or "ipykernel" in sys.modules
+    )
+
+
 def progress_bar(progress: bool | None, total: float, label: str) -> Any:
     """Return a bar. By default it appears after a second, in a terminal or a notebook."""
-    shown = (sys.stderr.isatty() or "ipykernel" in sys.modules) if progress is None else progress
+    shown = is_watched() if progress is None else progress and sys.stderr is not None
     return tqdm(
         desc=label,
         total=total,

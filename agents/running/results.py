@@ -1,6 +1,8 @@
 """What `train` and `sweep` results have in common."""
 
 import json
+import math
+import unicodedata
 from functools import partial
 from typing import Any
 
@@ -11,13 +13,13 @@ from agents._version import __version__
 from agents.core.settings import describe
 
 
-def attributes(seed: int | None, **settings: Any) -> dict[str, str]:
+def attributes(seed: int | None, basis: Any, **settings: Any) -> dict[str, str]:
     """Return a result's attributes. They are all text, which any netCDF backend can store."""
     return {
         "settings": json.dumps(_plain(settings)),
         "seed": json.dumps(_plain(seed)),
         "version": __version__,
-    }
+    } | ({"scored_against": json.dumps(_plain(basis))} if basis else {})
 
 
 def _plain(value: Any) -> Any:
@@ -29,7 +31,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, list | tuple | range):
         return [_plain(entry) for entry in value]
     if isinstance(value, np.ndarray | np.generic) and value.size <= 10_000:
-        return value.tolist() if value.dtype.kind in "biuf" else _plain(value.tolist())
+        return value.tolist() if value.dtype.kind in "biu" else _plain(value.tolist())
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)  # JSON has no such numbers.
     return value if isinstance(value, str | int | float | None) else describe(value)
 
 
@@ -41,3 +45,21 @@ def check_fits(numbers: int, advice: str) -> None:
             f"the result would take {size / 1e9:,.1f} GB, more than half of this machine's "
             f"{memory / 1e9:,.1f} GB of memory: {advice}"
         )
+
+
+def storable(name: str) -> str:
+    """Return a dimension's name in Latin-1, which is all that SciPy's netCDF writer takes.
+
+    Example:
+        >>> storable("α"), storable("λ_2"), storable("步")
+        ('alpha', 'lambda_2', 'u6b65')
+    """
+
+    def spelled(letter: str) -> str:
+        words = unicodedata.name(letter, "?").lower().replace("lamda", "lambda").split()
+        if words[0] != "greek":
+            return f"u{ord(letter):04x}"
+        word = words[-2] if words[-1] == "symbol" else words[-1]
+        return word.capitalize() if letter.isupper() else word
+
+    return "".join(letter if ord(letter) < 256 else spelled(letter) for letter in name)

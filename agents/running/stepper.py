@@ -27,10 +27,10 @@ class Steps(NamedTuple):
 class Stepper:
     """Resets a vector environment, and then keeps it going."""
 
-    def __init__(self, env: Any, seed: int | None) -> None:
+    def __init__(self, env: Any, seed: int | None, options: Any = None) -> None:
         self.env, self._mode, self._lanes = env, autoreset_mode(env), env.num_envs
         self._resetting = np.zeros(self._lanes, bool)
-        self.obs = self._own(env.reset(seed=seed)[0])
+        self.obs = self._own(env.reset(seed=seed, options=options)[0])
 
     def step(self, actions: Any, answer: Any = None) -> Steps:
         """Take these actions from `obs`, unless the environment's `answer` is in already."""
@@ -47,7 +47,7 @@ class Stepper:
             self.obs = self._own(self.env.reset(options={"reset_mask": ended.copy()})[0])
         elif any_ended:
             next_obs = next_obs.copy()
-            next_obs[ended] = info["final_obs"][ended]
+            next_obs[ended] = as_dict(info)["final_obs"][ended]
         rewards = lane_array("reward", rewards, n, FLOAT)
         return Steps(obs, rewards, next_obs, terminated, truncated, real, ended, any_ended, info)
 
@@ -76,3 +76,15 @@ def _mark(
         ended[i] = terminated[i] | truncated[i]
         any_ended |= ended[i]
     return any_ended
+
+
+def as_dict(info: Any) -> Any:
+    """Return a vector environment's `info` as a dict of arrays, as it was before DictInfoToList."""
+    if isinstance(info, dict):
+        return info
+    merged = {}
+    for key in {key for lane in info for key in lane}:
+        entries = [lane.get(key, {} if key == "final_info" else 0) for lane in info]
+        merged[key] = as_dict(entries) if key == "final_info" else np.array(entries, object)
+        merged[f"_{key}"] = np.array([key in lane for lane in info])
+    return merged

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from gymnasium.vector import VectorEnv
 
 from agents.core.learner import Floats
-from agents.core.spaces import Span
+from agents.core.settings import describe
+from agents.core.spaces import Span, spans
 
 
 def table_name(agent: Any) -> str | None:
     """Return `"values"` or `"q"`, whichever the agent has."""
-    return next((name for name in ("values", "q") if hasattr(agent, name)), None)
+    return next((name for name in ("values", "q") if not callable(getattr(agent, name, len))), None)
 
 
 def read_table(table: Any, axes: tuple[Span, ...], missing: Any = 0.0) -> Floats:
@@ -37,3 +39,20 @@ def read_table(table: Any, axes: tuple[Span, ...], missing: Any = 0.0) -> Floats
         rest = axes[len(keys) :]
         array[place] = read_table(entry, rest, array[place]) if rest else entry
     return array
+
+
+def table_axes(agent: Any, env: Any) -> dict[str, Span]:
+    """Return the dimensions of an agent's table. A bandit's may have only one, over its arms."""
+    name, (observations, actions) = table_name(agent), spans(env)
+    if name is None:
+        raise ValueError(f"record=True needs an agent with values or q, got {describe(agent)}")
+    table = getattr(agent, name)
+    if isinstance(table, Mapping):
+        flat = all(np.isscalar(key) and np.isscalar(entry) for key, entry in table.items())
+        flat &= np.isscalar((getattr(table, "default_factory", None) or float)())
+        shape = (actions.n,) if flat and observations.n == 1 else None
+    else:
+        shape = np.shape(table)[isinstance(env, VectorEnv) :]
+    if shape == (actions.n,) and (name == "q" or actions.n != observations.n):
+        return {"action": actions}
+    return {"observation": observations} | ({"action": actions} if name == "q" else {})

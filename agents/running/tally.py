@@ -13,7 +13,7 @@ from agents.core.compile import kernel, long_kernel, rule, summing_rule
 from agents.core.learner import Flags, Floats, Ints
 from agents.core.spaces import lane_array
 from agents.running.budget import Budget
-from agents.running.stepper import Steps
+from agents.running.stepper import Steps, as_dict
 from agents.running.summary import Summary
 
 EPISODE_MEASURES = ("reward", "length", "rms_error")
@@ -60,12 +60,18 @@ class Tally:
         else:
             _file_episodes(self.books())
 
+    @property
+    def has_regret(self) -> bool:
+        """Whether `info` has held it."""
+        return "regret" in self._present
+
     def books(self) -> Books:
         """Return the arrays that filing works on."""
         return self.due, self.position, self.current, self._totals, self._sums, self._curves
 
     def regret_and_optimal(self, info: Any) -> tuple[Floats, Flags]:
         """Return those entries of a step's `info`, or zeros where it has none."""
+        info = as_dict(info)
         return self._entry(info, "regret"), self._entry(info, "optimal")
 
     def curves(self) -> dict[str, Floats]:
@@ -92,8 +98,6 @@ class Tally:
 
     def _entry(self, info: Any, key: str) -> Any:
         blank = self._blank[key]
-        if not isinstance(info, dict):
-            return blank
         values = info.get(key)
         if key in info.get("final_info", ()):  # Same-step mode keeps a final step's apart.
             final = info["final_info"][key]

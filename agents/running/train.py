@@ -1,5 +1,6 @@
 """`train`: one agent, one environment."""
 
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,17 @@ from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
 from agents.core.checks import whole
+from agents.core.global_state import own_generators
 from agents.core.settings import describe
 from agents.core.spaces import is_next_step, spans
 from agents.running.budget import Budget
+from agents.running.doubts import Doubts, warn
 from agents.running.loops import lane_tables, run_lanes, run_single
+from agents.running.problems import check_same_problem
 from agents.running.progress import progress_bar
 from agents.running.results import attributes, check_fits
-from agents.running.scoring import Scorer
-from agents.running.tables import read_table, table_name
+from agents.running.tables import read_table, table_axes, table_name
+from agents.scoring.scorer import Scorer, Truth
 
 
 def train(
@@ -28,6 +32,7 @@ def train(
     seed: int | None = None,
     record: bool = False,
     error_weights: ArrayLike | None = None,
+    true_values: Any = None,
     progress: bool | None = None,
 ) -> xarray.Dataset:
     """Reset the environment, let the agent learn, and return its learning curves.
@@ -39,10 +44,12 @@ def train(
             `values` where a model is published, `rms_error`.
         steps: Or run so many steps, measuring `reward` and, where `info` has them, `regret`,
             `total_regret` and `optimal`.
-        seed: Seeds the environment. The agent has a seed of its own.
+        seed: Seeds the environment and, meanwhile, the global generators. The agent has its own.
         record: Also keep the agent's table after each episode or step, as `estimate`.
         error_weights: A weight for each observation in `rms_error`. By default the states that
             can be reached without terminating count equally.
+        true_values: What `rms_error` is measured against, where that cannot be known: a value for
+            each observation, or NaN for one that does not count.
         progress: Whether to show a bar. By default, only for long work.
 
     Example:
@@ -58,13 +65,16 @@ def train(
     lanes = env.num_envs if is_vector else 1
     _check_match(agent, env, lanes)
     budget.check_one_problem(env)
-    name = table_name(agent) if record else "values"
-    if name is None:
-        raise ValueError(f"record=True needs an agent with values or q, got {describe(agent)}")
-    axes = spans(env)[: 1 if name == "values" else 2]
+    name, dims = table_name(agent) or "", table_axes(agent, env) if record else {}
+    axes = tuple(dims.values())
     entries = record * int(np.prod([axis.n for axis in axes]))
     check_fits(lanes * budget.size * (4 + entries), f"use fewer {budget.unit}s, or record=False")
-    truth = Scorer(error_weights).truth(env, agent) if episodes else None
+    scorer = Scorer(error_weights, true_values)
+    found = scorer.truth(env, agent) if episodes else None
+    truth = found if isinstance(found, Truth) else None
+    check_same_problem(agent, env, seed)
+    if seed is not None and not isinstance(agent, Agent):
+        env.action_space.seed(seed + 1)
     estimate = np.empty((lanes, budget.size, *(axis.n for axis in axes)) if record else 0)
 
     def keep_table(due: Any, positions: Any) -> None:
@@ -74,29 +84,37 @@ def train(
     recorder = keep_table if record else None
     end_episode = getattr(agent, "end_episode", lambda: None)
     end_episode()
-    with progress_bar(progress, 1, "train") as bar:
+    with (
+        progress_bar(progress, 1, "train") as bar,
+        nullcontext() if seed is None else own_generators(seed),
+    ):
 
         def report(done: float) -> None:
             bar.update(done - bar.n)
 
         try:
             if is_vector:
-                curves = run_lanes(agent, env, budget, seed, truth, report, True, recorder).curves()
+                tally, doubts = run_lanes(agent, env, budget, seed, truth, report, True, recorder)
+                curves = tally.curves()
             else:
-                curves = run_single(agent, env, budget, seed, truth, report, recorder)
+                curves, doubts = run_single(agent, env, budget, seed, truth, report, recorder)
         finally:
             end_episode()
 
+    doubts = doubts.merged(Doubts.about(found))
+    warn(doubts.reasons(type(agent)))
+    curves = {name: curves[name] for name in curves if name not in doubts.left_out()}
     coords = {"run": np.arange(lanes)} if is_vector else {}
     coords[budget.unit] = np.arange(1, budget.size + 1)
     data: dict[str, Any] = {measure: (tuple(coords), curve) for measure, curve in curves.items()}
     if record:
-        for dim, axis in zip(("observation", "action"), axes, strict=False):
+        for dim, axis in dims.items():
             coords[dim] = axis.start + np.arange(axis.n)
         data["estimate"] = tuple(coords), estimate if is_vector else estimate[0]
     spec = env.unwrapped.spec
     attrs = attributes(
         seed,
+        doubts.basis(found),
         agent=type(agent),
         agent_kwargs=agent._settings if isinstance(agent, Agent) else {},
         agent_seed=agent._seed if isinstance(agent, Agent) else None,

@@ -10,6 +10,7 @@ import numpy as np
 
 from agents.core.checks import show
 from agents.core.settings import describe
+from agents.running.results import storable
 from agents.running.tally import MEASURES
 
 MAX_SETTINGS = 1_000_000
@@ -39,6 +40,8 @@ def grid_axes(grid: Mapping[str, Any] | None) -> list[Axis]:
             raise ValueError(f"grid[{name!r}] must have at least one value")
     if (count := math.prod(map(len, listed.values()))) > MAX_SETTINGS:
         raise ValueError(f"grid must have at most {MAX_SETTINGS:,} settings, got {count:,}")
+    if len(set(map(storable, listed)) - _TAKEN) < len(listed):
+        raise ValueError(f"the grid's keys must differ when spelled out, got {list(listed)}")
     return [make_axis(name, values) for name, values in listed.items()]
 
 

@@ -13,7 +13,8 @@ from agents.core.loops import OnEnd, OnStep, learn
 from agents.core.settings import scheduled
 from agents.prediction.base import Predictor
 from agents.prediction.estimates import value
-from agents.running.scoring import Truth, rms_error
+from agents.running.errors import rms_error
+from agents.scoring.scorer import Truth
 from agents.sweeping.walks import Walks
 
 
@@ -106,7 +107,13 @@ class Replayer:
             part, began = slice(done, done + self._stretch), time.perf_counter()
             moves = walks.moves[part]
             replay(
-                agent._me, self._initial, moves, alphas[part], *truth, self._errors, self._finals
+                agent._me,
+                self._initial,
+                moves,
+                alphas[part],
+                *truth[:2],
+                self._errors,
+                self._finals,
             )
             done += len(moves)
             if time.perf_counter() - began < 0.03:

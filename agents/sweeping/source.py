@@ -33,6 +33,9 @@ class EnvSource:
             raise ValueError(f"env must be an id, or a function that makes one, got {show(env)}")
         with closing(self.single()) as made:
             self.changes_at_reset = bool(reset_effect(made))
+            # One arbitrary problem would make the error bars say nothing of any other.
+            renews = self._spec is not None and made.metadata.get("arbitrary_problem")
+            self.options = {"new_problem": True} if renews else None
             if self._spec is None:
                 with closing(self.single()) as other:
                     if other.unwrapped is made.unwrapped:

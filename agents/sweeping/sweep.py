@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from agents.core.checks import flag, seed_sequence, show, whole
 from agents.core.spaces import spans
 from agents.running.budget import Budget
+from agents.running.doubts import Doubts, warn
 from agents.running.progress import progress_bar
-from agents.running.results import attributes, check_fits
-from agents.running.scoring import Scorer
+from agents.running.results import attributes, check_fits, storable
+from agents.scoring.scorer import Scorer
 from agents.sweeping.grid import grid_axes, make_axis
 from agents.sweeping.plan import Plan
 from agents.sweeping.source import EnvSource
@@ -37,6 +38,7 @@ def sweep(
     agent_kwargs: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
     error_weights: ArrayLike | None = None,
+    true_values: Any = None,
     keep_runs: bool = False,
     keep_values: bool = False,
     n_jobs: int | None = None,
@@ -46,7 +48,8 @@ def sweep(
 
     Args:
         agent: A class or a `functools.partial` of one, or a dict of those by label, which adds an
-            `agent` dimension. A class is called as `cls(env, **settings, seed=...)`.
+            `agent` dimension. A class is called as `cls(env, **settings)`, with `seed=` too if
+            it takes one.
         env: An id, or a function that makes a new environment.
         grid: The values to try for each setting. Each key adds a dimension.
         runs: The number of independent runs at each setting.
@@ -56,6 +59,7 @@ def sweep(
         agent_kwargs: Settings for every agent.
         env_kwargs: Keywords for `gymnasium.make`, or for the function.
         error_weights: As for `train`.
+        true_values: As for `train`.
         keep_runs: Also keep each run's own curve.
         keep_values: Also measure each agent's `values` at the end of its run, as `estimate`.
         n_jobs: The number of workers, as joblib counts them. By default, every core.
@@ -82,7 +86,7 @@ def sweep(
         if not agent:
             raise ValueError("agent must be a class, or a dict with at least one, got {}")
         agents, dims = list(agent.values()), [make_axis("agent", agent), *axes]
-    sizes = {axis.name: len(axis.values) for axis in dims}
+    sizes = {storable(axis.name): len(axis.values) for axis in dims}
     settings = math.prod(sizes.values())
 
     source = EnvSource(env, dict(env_kwargs or {}), budget)
@@ -92,20 +96,30 @@ def sweep(
         points = (3 if episodes else 4) * budget.size + keep_values * observations.n
         advice = f"use fewer settings or {budget.unit}s, or keep_runs=False"
         check_fits(settings * points * (2 + keep_runs * runs), advice)
-        scorer = Scorer(error_weights) if episodes else None
-        may_replay = bool(episodes) and not source.changes_at_reset
+        scorer = Scorer(error_weights, true_values) if episodes else None
+        may_replay = bool(episodes) and not (source.changes_at_reset or source.options)
         variants = make_variants(agents, axes, dict(agent_kwargs or {}), probe, scorer, may_replay)
         if keep_values and not any(variant.has_values for variant in variants):
             raise ValueError("keep_values needs an agent that has values")
 
-    independent = source.is_native and scorer is not None and scorer.has_model
-    job = Job(source, budget, seed, keep_runs, keep_values, error_weights, independent)
+    independent = source.is_native and not source.changes_at_reset
+    job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values, independent)
     plan = Plan(job, variants, runs, observations.n * actions.n)
     totals = Totals(settings, runs, keep_runs)
     with progress_bar(progress, plan.total_runs, "sweep") as bar:
         run_plan(job, plan, n_jobs, bar, totals.add)
 
-    coords = {axis.name: axis.coordinates for axis in dims}
+    bases: dict[str, dict[str, Any]] = {}
+    reasons = []
+    for variant in variants:
+        doubts = Doubts.about(variant.truth).merged(totals.doubts.get(variant.places[0], Doubts()))
+        totals.drop(doubts.left_out(), variant.places)
+        reasons += doubts.reasons(variant.cls)
+        if basis := doubts.basis(variant.truth):
+            bases.setdefault(repr(basis), basis | {"settings": []})["settings"] += variant.places
+    warn(reasons)
+
+    coords = {storable(axis.name): axis.coordinates for axis in dims}
     coords[budget.unit] = np.arange(1, budget.size + 1)
     if keep_values:
         coords["observation"] = observations.start + np.arange(observations.n)
@@ -113,6 +127,7 @@ def sweep(
         coords["run"] = np.arange(runs)
     attrs = attributes(
         seed,
+        list(bases.values()),
         agent=dict(agent) if isinstance(agent, Mapping) else agent,
         agent_kwargs=dict(agent_kwargs or {}),
         env=getattr(env, "id", env),

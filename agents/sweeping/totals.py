@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.running.doubts import Doubts
 from agents.running.summary import Summary
 from agents.running.tally import MEASURES
 from agents.sweeping.tasks import Found
@@ -15,12 +16,14 @@ class Totals:
     def __init__(self, settings: int, runs: int, keep_runs: bool) -> None:
         self._settings, self._runs, self._keep = settings, runs, keep_runs
         self._measures: dict[str, Summary] = {}
+        self.doubts: dict[int, Doubts] = {}  # by a variant's first place
 
     def add(self, runs: range, found: Found) -> None:
         """Merge in a block, all of whose earlier runs are in already (Chan's formula)."""
         share = len(runs) / runs.stop
         with np.errstate(all="ignore"):  # A diverged run stays in the data.
-            for listed, summaries in found:
+            for listed, summaries, doubts in found:
+                self.doubts[listed[0]] = doubts.merged(self.doubts.get(listed[0], Doubts()))
                 places = np.array(listed)
                 for name, block in summaries.items():
                     points = block.mean.shape[1] - 1
@@ -36,6 +39,15 @@ class Totals:
                         )
                     if curves is not None:
                         curves[places, runs.start : runs.stop] = block.curves
+
+    def drop(self, names: list[str], places: list[int]) -> None:
+        """Take back these measures at these settings."""
+        for name in self._measures.keys() & names:
+            for table in self._measures[name]:
+                if table is not None:
+                    table[places] = np.nan
+            if np.isnan(self._measures[name].mean).all():
+                del self._measures[name]
 
     def variables(self, sizes: dict[str, int], unit: str) -> dict[str, Any]:
         """Return xarray variables, with the settings unfolded into dimensions of these sizes."""

@@ -4,16 +4,18 @@ import inspect
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.core.checks import show
+from agents.core.global_state import own_generators
 from agents.core.learner import Floats
 from agents.core.settings import checked, describe
 from agents.prediction.base import Predictor
-from agents.running.scoring import Scorer, Truth
+from agents.running.tables import table_name
+from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
 
 _MOST_STEP_SIZES = 128  # in one replay, so that its tables stay in the processor's cache
@@ -26,14 +28,19 @@ class Variant(NamedTuple):
     settings: dict[str, Any]
     places: list[int]  # in the flattened grid; several only with `alphas`
     alphas: Floats | None = None  # step sizes to replay together
-    truth: Truth | None = None  # for the one problem that all lanes of a native environment share
+    truth: Truth | Unscored | None = None  # on the first environment
     has_values: bool = False
     replays: bool = False
     policy: Floats | None = None
 
     def make(self, env: Any, seed: int) -> Any:
         """Return a new agent."""
-        return self.cls(env, **self.settings, seed=seed)
+        return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
+
+    def passed(self) -> dict[str, Any]:
+        """Return the settings that an agent is made with, the constructor's defaults included."""
+        parameters = inspect.signature(self.cls).parameters.values()
+        return {p.name: p.default for p in parameters if p.default is not p.empty} | self.settings
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
@@ -67,14 +74,21 @@ def make_variants(
             with variant.blamed():
                 if variant.alphas is not None:
                     checked("alpha", variant.alphas)
-                built = variant.make(env, 0)
+                with own_generators(0):
+                    built = variant.make(env, 0)
                 if not (hasattr(built, "act") and hasattr(built, "update")):
                     raise ValueError(f"agent must have act and update, got {describe(cls)}")
-                truth = scorer.truth(env, built) if scorer else None
+                truth = scorer.truth(env, built, variant.passed()) if scorer else None
             policy = built.policy if replays else None
             variant = variant._replace(truth=truth, replays=replays, policy=policy)
-            variants.append(variant._replace(has_values=hasattr(built, "values")))
+            variants.append(variant._replace(has_values=table_name(built) == "values"))
     return variants
+
+
+@cache
+def _takes_seed(cls: Any) -> bool:
+    parameters = inspect.signature(cls).parameters.values()
+    return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
 
 
 def _unpack(agent: Any, shared: dict[str, Any], axes: list[Axis]) -> tuple[Any, dict[str, Any]]:
@@ -91,9 +105,9 @@ def _unpack(agent: Any, shared: dict[str, Any], axes: list[Axis]) -> tuple[Any, 
         if keys.count(key) > 1:
             raise ValueError(f"{key} is given twice, among the partial, agent_kwargs and grid")
     try:
-        inspect.signature(cls).bind(None, **dict.fromkeys(keys), seed=0)
+        inspect.signature(cls).bind(None, **dict.fromkeys([*keys, *["seed"] * _takes_seed(cls)]))
     except TypeError as error:
-        call = ", ".join(["env", *(f"{key}=..." for key in [*keys, "seed"])])
+        call = ", ".join(["env", *(f"{key}=..." for key in keys)])
         raise ValueError(f"sweep cannot call {describe(cls)}({call}): {error}") from None
     return cls, own | shared
 

@@ -29,11 +29,11 @@ class Arms:
         n_arms: int | None = None,
         n_contexts: int | None = None,
         default_contexts: int = 1,
-        arms_seed: int = 0,
-        resample: bool = False,
+        arms_seed: int | None = None,
+        resample: bool | None = None,
         terminate: bool = False,
     ) -> None:
-        self.resample = flag("resample", resample)
+        self.resample = resample is not None and flag("resample", resample)
         self.terminate = flag("terminate", terminate)
         if given is not None and resample:
             raise ValueError(f"{name} fixes the arms, so resample must be False")
@@ -46,14 +46,15 @@ class Arms:
         if given is not None and self.n_observations != contexts:
             raise ValueError(f"n_contexts={n_contexts} disagrees with {name}, which has {contexts}")
         at_most("n_contexts * n_arms", math.prod(self.shape), MAX_MEANS)
-        seed = whole("arms_seed", arms_seed, 0, math.inf)
+        seed = 0 if arms_seed is None else whole("arms_seed", arms_seed, 0, math.inf)
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_ARMS_STREAM,)))
         self.means = self.draw(rng, self.shape) if given is None else given
         self.is_fixed = not (self.resample or self.drift)
-        self.metadata: dict[str, Any] = {}
+        is_arbitrary = given is None and arms_seed is None and resample is None
+        self.metadata: dict[str, Any] = {"exits": (), "arbitrary_problem": is_arbitrary}
         if not self.is_fixed:
-            cause = "draws new arms" if self.resample else "undoes the drift"
-            self.metadata = {"reset_changes_problem": cause, "one_step_episodes": self.terminate}
+            cause = "undoes the drift" if self.drift else "draws new arms"
+            self.metadata |= {"reset_changes_problem": cause, "one_step_episodes": self.terminate}
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
         """Return the means of new arms."""

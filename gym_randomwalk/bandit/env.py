@@ -54,6 +54,11 @@ class BanditEnv(SingleEnv[Arms]):
         """The current expected rewards: read-only, of shape `(n_contexts, n_arms)`."""
         return np.broadcast_to(self._means, self.problem.shape)
 
+    @property
+    def last_reward(self) -> float | None:
+        """What the latest pull paid, by which one can tell whether a wrapper changed that."""
+        return self._last and self._last[2]
+
     def step(self, action: Any) -> StepResult:
         """Pull an arm."""
         if not self._running:
@@ -80,6 +85,11 @@ class BanditEnv(SingleEnv[Arms]):
 
     def _set_means(self, means: Floats) -> None:
         self._means, self._best = means, means.max(axis=1).tolist()
+
+    def _renew(self) -> None:
+        self.problem.means = self.problem.draw(self.np_random, self.problem.shape)
+        self._set_means(self.problem.means)
+        vars(self).pop("P", None)
 
     def _restart(self) -> int:
         if not self.problem.is_fixed:

@@ -42,6 +42,7 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
         super().__init__(arms, num_envs, max_episode_steps, autoreset_mode, render_mode)
         self._means = np.tile(arms.means, (copies, 1, 1))
         self._best = np.tile(arms.means.max(axis=1), (copies, 1))
+        self._own: Floats | None = None
         self._last_pulls = np.full((self.num_envs, 3), -1.0)  # Kept only for rendering.
         self._stock = Stock(uniforms if isinstance(arms, BinomialArms) else normals)
 
@@ -53,10 +54,15 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
     def _drop_stock(self) -> None:
         self._stock.clear()
 
+    def _renew(self) -> None:
+        self._own = self.problem.draw(self.np_random, (self.num_envs, *self.problem.shape))
+        self._means, self._best = self._own.copy(), self._own.max(axis=-1)
+
     def _restart(self, lanes: Flags) -> None:
         arms, count = self.problem, int(np.count_nonzero(lanes))
         if not arms.is_fixed:
-            self._means[lanes] = means = arms.at_reset(self.np_random, count)
+            means = arms.at_reset(self.np_random, count) if self._own is None else self._own[lanes]
+            self._means[lanes] = means
             self._best[lanes] = means.max(axis=-1)
         self._observations[lanes] = arms.context(self.np_random, count)
         if self.render_mode:

@@ -1,5 +1,7 @@
 """The `randomwalk` command."""
 
+import io
+import os
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -35,8 +37,9 @@ def run(
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("results"),
 ) -> None:
     """Run studies. Each prints a table, and writes NAME.png and NAME.csv."""
-    # A folder's name may be beyond the console's encoding.
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A folder's name may be beyond its encoding.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    out = Path(os.path.expanduser(out))  # A shell leaves the ~ of --out=~/results alone.
     try:
         studies = _choose(names)
         output.prepare(out, studies)

@@ -24,7 +24,9 @@ AGENTS = {
 
 def compute(runs: int, seed: int) -> xarray.Dataset:
     """Sweep the agents. Three runs are too few to average single pulls, so add running means."""
-    data = agents.sweep(AGENTS, ENV, runs=runs, steps=PULLS, seed=seed, keep_runs=True)
+    data = agents.sweep(
+        AGENTS, ENV, runs=runs, steps=PULLS, seed=seed, keep_runs=True, env_kwargs={"arms_seed": 0}
+    )
     data["mean_reward_so_far"] = data.reward_runs.cumsum("step") / data.step
     data["best_reward"] = gymnasium.make(ENV).get_wrapper_attr("means").max(axis=1).mean()
     return data

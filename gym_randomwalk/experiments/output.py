@@ -1,7 +1,10 @@
 """A study's files and its printed table."""
 
 import os
-import tempfile
+import shutil
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +19,22 @@ def paths(study: Study, folder: Path) -> list[Path]:
     return [folder / f"{study.name}.png", folder / f"{study.name}.csv"]
 
 
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    # Not `tempfile`, which on Windows retries a read-only folder almost for ever.
+    (scratch := folder / f".{uuid.uuid4().hex}").mkdir()
+    try:
+        yield scratch
+    finally:
+        shutil.rmtree(scratch)
+
+
 def prepare(folder: Path, studies: list[Study]) -> None:
     """Make the folder, and refuse now if the studies' files could not be written later."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
+        with _scratch(folder):
+            pass
     except OSError as error:
         raise ValueError(f"cannot write to the folder {folder}: {error.strerror}") from None
     for path in (path for study in studies for path in paths(study, folder)):
@@ -30,8 +44,8 @@ def prepare(folder: Path, studies: list[Study]) -> None:
 
 def save(study: Study, result: Result, folder: Path) -> None:
     """Write the figure and the data. Earlier ones are replaced only once both are whole."""
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        figure, data = drafts = paths(study, Path(scratch))
+    with _scratch(folder) as scratch:
+        figure, data = drafts = paths(study, scratch)
         result.figure.savefig(figure, dpi=110)
         tidy(result.data, study.exported).to_csv(data, index=False)
         for draft, path in zip(drafts, paths(study, folder), strict=True):

@@ -77,7 +77,7 @@ class Walk:
         self.max_steps = whole("max_steps", max_steps, 1, MAX_STEPS)
         self.layout: Layout = (n, self.left_reward, self.right_reward, self.step_reward)
         self.is_random = jump > 1 or self.slip > 0
-        self.metadata: dict[str, Any] = {}
+        self.metadata: dict[str, Any] = {"exits": (0, n + 1)}
 
     def start_distribution(self) -> NDArray[np.float64]:
         """Return the chance of each first observation."""

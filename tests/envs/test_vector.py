@@ -147,3 +147,23 @@ def test_lanes_render_like_the_single_form():
 def test_too_many_means_are_refused():
     with pytest.raises(ValueError, match="at most"):
         gymnasium.make_vec("TenArmedTestbed-v0", 10**6, n_arms=10**5)
+
+
+@pytest.mark.parametrize("env_id", ["MultiArmedBandit-v0", "MultiArmedBanditOneHot-v0"])
+def test_none_is_the_registered_limit(env_id):
+    env = gymnasium.make_vec(env_id, 1, max_episode_steps=None)
+    env.reset(seed=0)
+    assert [t for t, step in enumerate(steps(env, 600), 1) if step[3][0]] == [500]
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("name", ["RandomWalk", "ContextBandit"])
+def test_one_hot_lanes_are_the_same_problems(name, mode):
+    keywords = {"autoreset_mode": mode, "max_episode_steps": 2}
+    encoded, plain = (gymnasium.make_vec(f"{name}{s}-v0", 3, **keywords) for s in ("OneHot", ""))
+    encoded.reset(seed=0), plain.reset(seed=0)
+    for ours, theirs in zip(steps(encoded, 2), steps(plain, 2), strict=True):
+        assert ours[0] in encoded.observation_space
+        assert ours[0].argmax(axis=1).tolist() == theirs[0].tolist()
+    if mode is AutoresetMode.SAME_STEP:
+        assert ours[4]["final_obs"].argmax(axis=1).tolist() == theirs[4]["final_obs"].tolist()

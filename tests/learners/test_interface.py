@@ -192,7 +192,7 @@ def test_a_schedule_is_like_setting_alpha_by_hand(cls, per):
 @pytest.mark.parametrize("cls", [agents.EpsilonGreedy, *CONTROL])
 def test_each_learner_has_its_own_count(cls):
     env = gymnasium.make_vec("RandomWalk5-v0", 2, autoreset_mode="SameStep")
-    agent = cls(env, epsilon=Schedule.exponential(1, 0.5, per="episode"), initial=[0, 9])
+    agent = cls(env, epsilon=Schedule.exponential(1, 0.5, per="episode"), initial=[[[0, 9]]])
     agent.update([1, 1], [0, 0], [0, 0], [0, 2], [True, False], [False, False])
     assert_allclose(agent.probabilities([3, 3]), [[0.25, 0.75], [0.5, 0.5]])
 

@@ -82,3 +82,25 @@ def test_diverged_values_can_be_drawn(ax):
 def test_bad_arguments(result, arguments, message):
     with pytest.raises(ValueError, match=message):
         agents.plot(result, **arguments)
+
+
+@pytest.mark.parametrize(("measure", "x"), [("rms_error", None), ("rms_error_avg", "alpha")])
+def test_a_diverged_setting_leaves_the_others_readable(ax, measure, x):
+    grid = {"alpha": [0.05, 0.1, 0.2, 3]}
+    found = agents.sweep(agents.TDLambda, "RandomWalk5-v0", grid, runs=5, episodes=10, seed=0)
+    low, high = agents.plot(found, measure, x, ax=ax).get_ylim()
+    tame = found[measure][:3]
+    assert -0.2 < low < tame.min() < tame.max() < high < 2 < found[measure].max()
+
+
+@pytest.mark.parametrize("lines", [3, 100])
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_the_key_lies_under_no_neighbour(lines, layout):
+    grid = {"alpha": np.linspace(0.01, 1, lines)}
+    found = agents.sweep(agents.NStepTD, "RandomWalk5-v0", grid, runs=2, episodes=3, seed=0)
+    left, right = (figure := Figure(layout=layout)).subplots(1, 2)
+    agents.plot(found, "rms_error", ax=left)
+    figure.draw_without_rendering()
+    key = (left.get_legend() or figure.axes[-1]).get_window_extent()
+    assert not key.overlaps(right.get_window_extent())
+    assert key.height < figure.bbox.height

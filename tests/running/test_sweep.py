@@ -71,7 +71,7 @@ def test_a_subclass_is_swept_through_its_own_act():
         def act(self, obs):
             return 1
 
-    assert (sweep(AlwaysRight, WALK, runs=3, episodes=2).length == 3).all()
+    assert (sweep(AlwaysRight, WALK, runs=3, episodes=2, true_values=[1] * 7).length == 3).all()
 
 
 def test_a_users_table_may_be_a_dict():

@@ -1,0 +1,31 @@
+"""The global generators, which a user's class may draw from."""
+
+import random
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+_LOCK = threading.RLock()  # Threads share those generators, so they take turns.
+
+
+@contextmanager
+def own_generators(seed: int) -> Iterator[None]:
+    """Seed the generators of `random`, NumPy and PyTorch, and afterwards put them back."""
+    torch = getattr(sys.modules.get("torch"), "default_generator", None)
+    with _LOCK:
+        saved = random.getstate(), np.random.get_state(), torch and torch.get_state()  # noqa: NPY002
+        # Unequal seeds, or `random` and NumPy would run one algorithm on related states.
+        random.seed(f"global {seed}")
+        np.random.seed([seed % 2**32, seed >> 32 & 0xFFFFFFFF, 1])  # noqa: NPY002
+        if torch:
+            torch.manual_seed(seed % 2**63)
+        try:
+            yield
+        finally:
+            random.setstate(saved[0])
+            np.random.set_state(saved[1])  # noqa: NPY002
+            if torch:
+                torch.set_state(saved[2])

@@ -1,0 +1,88 @@
+"""What the wrappers and subclasses of an environment may have changed about its problem."""
+
+import dis
+from collections.abc import Iterator
+from functools import cache
+from types import FunctionType
+from typing import Any
+
+import gymnasium
+from gymnasium import vector
+
+_ANYTHING = frozenset({"observations", "actions", "rewards"})
+# Gymnasium's wrappers, by the class that defines their `step` or `reset`.
+_CHANGES = {
+    "ActionWrapper": {"actions"},
+    "DictInfoToList": set(),
+    "HumanRendering": set(),
+    "ObservationWrapper": {"observations"},
+    "OrderEnforcing": set(),
+    "PassiveEnvChecker": set(),
+    "RecordEpisodeStatistics": set(),
+    "RecordVideo": set(),
+    "RenderCollection": set(),
+    "RewardWrapper": {"rewards"},
+    "TimeLimit": set(),
+    "Wrapper": set(),
+}
+
+
+def is_wrapper(env: Any) -> bool:
+    """Return whether `env` wraps another environment, single or vector."""
+    return isinstance(env, gymnasium.Wrapper | vector.VectorWrapper)
+
+
+def wrappers_of(env: Any) -> Iterator[Any]:
+    """Yield the wrappers, from the outside in."""
+    while is_wrapper(env):
+        yield env
+        env = env.env
+
+
+def changes(wrapper: Any) -> frozenset[str]:
+    """Return which of observations, actions and rewards a wrapper may change."""
+    found: frozenset[str] = frozenset()
+    if vars(type(wrapper)).get("only_encodes"):
+        return frozenset({"observations"})
+    for method in "step", "reset":
+        owner = definers(type(wrapper), method)[0]
+        is_known = owner.__module__.startswith("gymnasium.") and method not in vars(wrapper)
+        found |= _CHANGES.get(owner.__name__.removeprefix("Vector") * is_known, _ANYTHING)
+    return found
+
+
+def definers(cls: type, name: str) -> list[type]:
+    """Return the classes that define an attribute, the one whose definition counts first."""
+    bare = gymnasium.Env, vector.VectorEnv
+    return [base for base in cls.__mro__ if name in vars(base) and base not in bare]
+
+
+def outdated(env: Any, attribute: str, method: str) -> bool:
+    """Return whether `method` was replaced by code that only inherits `attribute`."""
+    if method in vars(env):
+        return True
+    owners = definers(type(env), method)
+    if len(owners) < 2:
+        return False
+    newer = type(env).__mro__[: type(env).__mro__.index(owners[0]) + 1]
+    return not any(_provides(cls, attribute) for cls in newer)
+
+
+@cache
+def _provides(cls: type, attribute: str) -> bool:
+    """Return whether a class's own body defines the attribute, or a method that assigns it."""
+    methods = [each for each in vars(cls).values() if isinstance(each, FunctionType)]
+    steps = (step for method in methods for step in dis.get_instructions(method))
+    assigns = (step.opname == "STORE_ATTR" and step.argval == attribute for step in steps)
+    return attribute in vars(cls) or any(assigns)
+
+
+def lanes_of(env: Any) -> list[Any]:
+    """Return the single environments of a `SyncVectorEnv`, or local copies of one in processes."""
+    inner = env.unwrapped
+    if hasattr(inner, "envs"):
+        return list(inner.envs)
+    copies = [make() for make in getattr(inner, "env_fns", ())]
+    for copy in copies:
+        copy.close()
+    return copies

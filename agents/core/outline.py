@@ -1,0 +1,70 @@
+"""Which observations are exits, and which actions are legal, as far as an environment says."""
+
+from contextlib import suppress
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from agents.core.layers import changes, lanes_of, wrappers_of
+from agents.core.learner import Flags
+from agents.core.spaces import Span, spans
+
+if TYPE_CHECKING:
+    from agents.exact.model import Model
+
+
+class Outline:
+    """An environment's spaces, exits and legal actions. Its model is read only if one is asked for.
+
+    Where nothing can be known, there are no exits and every action is legal.
+    """
+
+    def __init__(self, env: Any) -> None:
+        self._env = env
+        self.observations: Span
+        self.observations, self.actions = spans(env)
+
+    @cached_property
+    def exits(self) -> Flags:
+        """Whether each observation is only ever the last of an episode that terminates."""
+        exits, inner = np.zeros(self.observations.n, bool), self._inner("observations")
+        if inner is not None and "exits" in inner.metadata:
+            exits[np.array(inner.metadata["exits"], int) - self.observations.start] = True
+        elif model := _model(inner):
+            exits = model.exits
+        return exits
+
+    @cached_property
+    def legal(self) -> Flags:
+        """Whether each action may be taken in each observation."""
+        inner = self._inner("observations", "actions")
+        # Naming its exits spares an environment the building of a model that may be large.
+        model = None if inner is None or "exits" in inner.metadata else _model(inner)
+        shape = self.observations.n, self.actions.n
+        return model.legal if model else np.broadcast_to(True, shape)
+
+    def encode(self, obs: int) -> Any:
+        """Return an observation as a policy function expects it."""
+        return obs
+
+    def _inner(self, *kept: str) -> Any:
+        """Return the innermost layer, unless a wrapper may change what must be `kept`."""
+        env = self._env
+        for wrapper in wrappers_of(env):
+            if hasattr(wrapper, "P"):
+                return wrapper
+            if changes(wrapper).intersection(kept):
+                return None
+        if hasattr(getattr(env, "unwrapped", None), "envs"):
+            return Outline(lanes_of(env)[0])._inner(*kept)
+        return getattr(env, "unwrapped", None)
+
+
+def _model(env: Any) -> "Model | None":
+    with suppress(ValueError):  # Trouble with a model never stops a learner.
+        if hasattr(env, "P"):
+            from agents.exact.model import read_layer
+
+            return read_layer(env)
+    return None

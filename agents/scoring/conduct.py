@@ -1,0 +1,74 @@
+"""The policy that a learner is meant to follow, and whether its actions bear that out."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.core.global_state import own_generators
+from agents.core.learner import Floats
+from agents.core.policy import policy_table
+from agents.exact.model import Model
+from agents.scoring.trial import Trial
+
+_FALSE_ALARMS = 1e-9
+_TRIAL_ACTIONS = 4000  # enough to tell 0.5 from 0.56, however short the real work is
+
+
+def policy_of(agent: Any, passed: Mapping[str, Any] | None, env: Any, model: Model) -> Floats:
+    """Return the policy that a learner was given or shows, and otherwise the uniform one."""
+    with suppress(Exception), own_generators(0):  # `policy` may be anything, and fail in any way.
+        policy = (passed or {}).get("policy")
+        if policy is None:
+            policy = getattr(agent, "policy", None)
+            policy = Trial(agent, env).agent.policy if callable(policy) else policy
+        return policy_table(policy, model)
+    return policy_table(None, model)
+
+
+class Conduct(NamedTuple):
+    """How often each action was taken in each state, beside the mean and variance expected."""
+
+    taken: Floats
+    expected: Floats
+    variance: Floats
+
+    @classmethod
+    def of(cls, taken: Any, policy: Floats) -> "Conduct":
+        """Set counts of shape (S, A) against a policy."""
+        expected = taken.sum(axis=1, keepdims=True) * policy
+        return cls(1.0 * taken, expected, expected * (1 - policy))
+
+    def merged(self, other: "Conduct | None") -> "Conduct":
+        """Return the evidence of both."""
+        return self if other is None else Conduct(*map(np.add, self, other))
+
+    def fault(self) -> str | None:
+        """Return how the actions contradict the policy, if they do, in a state or over all."""
+        for taken, expected, variance in (self, [part.sum(axis=0, keepdims=True) for part in self]):
+            odds = math.log(4 * taken.size / _FALSE_ALARMS)
+            # Bernstein's inequality. An action that has no chance needs no statistics.
+            bound = (odds / 3 + np.sqrt(odds**2 / 9 + 2 * odds * variance)) * (expected > 0)
+            excess = np.abs(taken - expected) - bound
+            s, a = np.unravel_index(excess.argmax(), excess.shape)
+            if excess[s, a] > 0:
+                return (
+                    "its actions do not follow its `policy`, or the uniform one if it has none: it "
+                    f"took one {taken[s, a]:,.0f} times where {expected[s, a]:,.0f} were expected"
+                )
+        return None
+
+
+def trial_conduct(agent: Any, env: Any, model: Model, policy: Floats) -> Conduct:
+    """Return the evidence from asking a copy of the learner to act in every state."""
+    taken, states = np.zeros(policy.shape), np.flatnonzero(model.reached).tolist()
+    with suppress(Exception), own_generators(0):  # Then the real actions are the only evidence.
+        trial, last = Trial(agent, env), int(model.exits.argmax())
+        asked = (states * (_TRIAL_ACTIONS // len(states) + 1))[:_TRIAL_ACTIONS]
+        chosen = np.array([trial.act(s) for s in asked], int)
+        if (chosen == chosen[0]).all():  # It may hold to an action until its next update.
+            chosen = np.array([trial.episode((s, 0.0), last=last) for s in asked], int)
+        np.add.at(taken, (asked, chosen.reshape(len(asked), -1)[:, 0] - model.actions.start), 1)
+    return Conduct.of(taken, policy)

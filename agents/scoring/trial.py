@@ -1,0 +1,47 @@
+"""Trying things on a copy of a user's learner, which leaves the learner itself as it was."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from gymnasium.vector import VectorEnv
+
+from agents.core.learner import Floats
+from agents.core.spaces import is_next_step, spans
+from agents.running.tables import read_table
+
+
+class Trial:
+    """A copy of a learner. On a vector environment, every lane is given the same."""
+
+    def __init__(self, agent: Any, env: Any) -> None:
+        self.agent = copy.deepcopy(agent, {id(env): env})
+        if self.agent.values is agent.values:
+            raise ValueError("its values are shared with its copies")
+        self._observations, self._actions = spans(env)
+        self._lanes = env.num_envs if isinstance(env, VectorEnv) else 0
+        self._autoresets = is_next_step(env)
+
+    def values(self) -> Floats:
+        """Return the table, or the first lane's."""
+        table = self.agent.values
+        return read_table(table[0] if self._lanes else table, (self._observations,))
+
+    def act(self, s: int) -> Any:
+        """Return an action in state `s`, or one for each lane."""
+        return self.agent.act(self._spread(s + self._observations.start))
+
+    def episode(self, *steps: tuple[int, float], last: int) -> Any:
+        """Feed (state, reward) steps that terminate in state `last`. Return the last action."""
+        states = [s + self._observations.start for s, _ in (*steps, (last, 0))]
+        for t, (s, reward) in enumerate(steps):
+            action, ends = self.act(s), t == len(steps) - 1
+            obs, *rest = map(self._spread, (states[t], reward, states[t + 1], ends, False))
+            self.agent.update(obs, action, *rest)
+        if self._autoresets:
+            obs, *rest = map(self._spread, (states[-1], 0.0, states[0], False, False))
+            self.agent.update(obs, self.act(last), *rest)
+        return action
+
+    def _spread(self, value: Any) -> Any:
+        return np.full(self._lanes, value) if self._lanes else value

@@ -1,0 +1,383 @@
+"""Learners, policies and environments as people write them get a right score, or none."""
+
+import json
+import random
+from functools import partial
+
+import gymnasium
+import numpy as np
+import pytest
+import xarray
+from gymnasium import wrappers
+from gymnasium.envs.toy_text import FrozenLakeEnv
+from helpers import MODES, PlainTD, assert_near, walk5
+from numpy.testing import assert_allclose, assert_array_equal
+
+import agents
+from agents import EpsilonGreedy, NStepTD, sweep, train
+from gym_randomwalk import GaussianBanditEnv
+
+WALK, LEANING = "RandomWalk5-v0", np.tile([0.1, 0.9], (7, 1))
+
+
+def trained(cls, env=None, episodes=30, true_values=None, **settings):
+    env = env or walk5()
+    agent = cls(env, seed=0, **settings)
+    return train(agent, env, episodes=episodes, seed=0, true_values=true_values)
+
+
+def basis(result):
+    return json.loads(result.attrs["scored_against"])
+
+
+class CoinHelper(PlainTD):
+    def policy(self, obs):
+        return int(self.rng.random() < 0.5)
+
+    def act(self, obs):
+        return self.policy(obs)
+
+
+class KeepsAnObject(PlainTD):
+    policy = object()
+
+
+class KeepsAName(PlainTD):
+    policy = "random"
+
+
+@pytest.mark.parametrize("cls", [CoinHelper, KeepsAnObject, KeepsAName])
+def test_something_else_called_policy_changes_nothing(cls):
+    found = trained(cls)
+    xarray.testing.assert_equal(found, trained(PlainTD))
+    assert basis(found) == {"gamma": 1, "policy": "uniform"}
+
+
+class Leaning(PlainTD):
+    def act(self, obs):
+        return int(self.rng.random() < 0.9)
+
+
+class LeansInOneState(PlainTD):
+    def act(self, obs):
+        return int(self.rng.random() < (0.8 if obs == 1 else 0.5))
+
+
+class ClaimsUniform(Leaning):
+    policy = np.full((7, 2), 0.5)
+
+
+class AlwaysRight(NStepTD):
+    def act(self, obs):
+        return 1
+
+
+@pytest.mark.parametrize("cls", [Leaning, LeansInOneState, ClaimsUniform, AlwaysRight])
+def test_actions_that_belie_the_policy_leave_the_score_out(cls):
+    with pytest.warns(UserWarning, match="policy.*true_values="):
+        found = trained(cls, episodes=1)
+    assert list(found) == ["reward", "length"]
+    assert "left_out" in basis(found)
+    with pytest.warns(UserWarning, match="policy.*true_values="):
+        found = sweep({"ours": NStepTD, "mine": cls}, WALK, runs=3, episodes=2, seed=0)
+    assert np.isnan(found.rms_error_avg).values.tolist() == [False, True]
+
+
+def test_a_policy_that_drifts_is_caught_by_the_real_actions():
+    class Tires(PlainTD):
+        def act(self, obs):
+            return 1 if len(self.flags) > 50 else super().act(obs)
+
+    with pytest.warns(UserWarning, match="do not follow"):
+        assert "rms_error" not in sweep(Tires, WALK, runs=8, episodes=40, seed=0)
+
+
+@pytest.mark.parametrize("policy", [LEANING, lambda self, obs: [0.1, 0.9]])
+def test_a_policy_that_is_shown_and_followed_is_scored(policy):
+    found = trained(type("Shown", (Leaning,), {"policy": policy}))
+    told = trained(Leaning, true_values=agents.state_values(walk5(), LEANING))
+    assert_allclose(found.rms_error, told.rms_error)
+    assert_allclose(basis(found)["policy"], LEANING)
+
+
+def test_true_values_need_no_model():
+    doubled, exact = wrappers.TransformReward(walk5(), lambda r: 2 * r), np.arange(1, 6) / 3
+    wanted = np.sqrt(np.mean((exact - 0.5) ** 2))
+    for given in [0, *exact, 0], [np.nan, *exact, np.nan], dict(enumerate(exact, 1)):
+        found = trained(NStepTD, doubled, 1, given, alpha=0, initial=0.5)
+        assert_allclose(found.rms_error, wanted)
+    still = partial(NStepTD, alpha=0, initial=0.5)
+    assert_allclose(sweep(still, WALK, runs=2, episodes=1, true_values=given).rms_error, wanted)
+    with pytest.raises(ValueError, match="true_values must"):
+        trained(NStepTD, true_values=exact)
+
+
+class Discounting(PlainTD):
+    def __init__(self, env, *, gamma=0.8, alpha=0.1, seed=None):
+        super().__init__(env, alpha=alpha, seed=seed)
+        self.discount = gamma
+
+    def update(self, obs, action, reward, next_obs, terminated, truncated):
+        target = reward + (0 if terminated else self.discount * self.values[next_obs])
+        self.values[obs] += self.alpha * (target - self.values[obs])
+
+
+def test_gamma_comes_from_the_settings_that_were_passed():
+    rivals, grid = {"mine": Discounting, "ours": NStepTD}, {"gamma": [0.5, 0.9, 1]}
+    found = sweep(rivals, WALK, grid, runs=40, episodes=30, seed=0)
+    assert_near(*found.rms_error_avg.values, np.hypot(*found.rms_error_avg_sem.values))
+    assert [(b["gamma"], b["settings"]) for b in basis(found)] == [
+        (0.5, [0, 3]),
+        (0.9, [1, 4]),
+        (1, [2, 5]),
+    ]
+    assert basis(sweep(Discounting, WALK, runs=1, episodes=1))[0]["gamma"] == 0.8
+
+
+@pytest.mark.parametrize("settings", [{}, {"gamma": 0.5}])
+def test_train_checks_a_gamma_that_goes_by_another_name(settings):
+    assert basis(trained(Discounting, **settings))["gamma"] == settings.get("gamma", 0.8)
+
+
+class HardCoded(PlainTD):
+    def update(self, obs, action, reward, next_obs, terminated, truncated):
+        future = 0 if terminated else 0.99 * self.values[next_obs]
+        self.values[obs] += self.alpha * (reward + future - self.values[obs])
+
+
+def test_a_gamma_that_cannot_be_known_leaves_the_score_out():
+    with pytest.warns(UserWarning, match=r"no attribute gamma.*0\.99.*true_values="):
+        assert "rms_error" not in trained(HardCoded)
+    with pytest.warns(UserWarning, match="no attribute gamma"):
+        assert "rms_error" not in sweep(HardCoded, WALK, runs=2, episodes=2)
+
+
+@pytest.mark.parametrize("model", [0.3, np.full((16, 4, 16), 1 / 16), {0: {0: [(0.5, 0, 0, 0)]}}])
+def test_trouble_with_a_model_never_stops_training(model):
+    class Holder(gymnasium.Wrapper):
+        P = model
+
+    def make():
+        return Holder(gymnasium.make("FrozenLake-v1"))
+
+    with pytest.warns(UserWarning, match="the model P must"):
+        assert list(trained(NStepTD, make())) == ["reward", "length"]
+    with pytest.warns(UserWarning, match="the model P must"):
+        assert "rms_error" not in sweep(NStepTD, make, runs=2, episodes=2)
+
+
+class Penalised(FrozenLakeEnv):
+    def step(self, action):
+        obs, reward, terminated, *rest = super().step(action)
+        return obs, reward - (terminated and not reward), terminated, *rest
+
+
+def test_an_inherited_model_does_not_describe_a_new_step():
+    patched = FrozenLakeEnv()
+    patched.step = Penalised().step
+    for env in Penalised(), type("Heir", (Penalised,), {})(), patched:
+        with pytest.raises(ValueError, match="step of its own"):
+            agents.state_values(env)
+    with pytest.warns(UserWarning, match="step of its own"):
+        assert "rms_error" not in trained(NStepTD, Penalised())
+
+
+@pytest.mark.parametrize("base", [FrozenLakeEnv, Penalised])
+def test_a_subclass_with_a_model_of_its_own_is_believed(base):
+    class Sure(base):
+        def __init__(self):
+            super().__init__()
+            self.P = FrozenLakeEnv(is_slippery=False).P
+
+    assert agents.optimal_values(Sure())[0] == pytest.approx(1)
+
+
+def test_an_inherited_start_does_not_describe_a_new_reset():
+    class Anywhere(FrozenLakeEnv):
+        def reset(self, **keywords):
+            self.s = 9
+            return 9, {}
+
+    assert agents.state_values(Anywhere())[0] == pytest.approx(0.0139, abs=1e-4)
+    with pytest.raises(ValueError, match="initial_state_distrib"):
+        agents.state_distribution(Anywhere())
+
+
+class Flipped(GaussianBanditEnv):
+    def step(self, action):
+        obs, reward, *rest = super().step(action)
+        return obs, -reward, *rest
+
+
+def flip(env):
+    return wrappers.TransformReward(env, lambda r: 1 - r)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: flip(gymnasium.make("BernoulliBandit-v0")),
+        Flipped,
+        lambda: gymnasium.make_vec("BernoulliBandit-v0", 2, "sync", wrappers=[flip]),
+        lambda: wrappers.vector.ClipReward(gymnasium.make_vec("GaussianBandit-v0", 2), 0, 1),
+    ],
+)
+def test_changed_rewards_leave_regret_out(make):
+    env = make()
+    with pytest.warns(UserWarning, match="regret and optimal are left out"):
+        assert list(train(EpsilonGreedy(env), env, steps=20)) == ["reward"]
+    if isinstance(env, gymnasium.Env):
+        with pytest.warns(UserWarning, match="regret and optimal are left out"):
+            assert "optimal" not in sweep(EpsilonGreedy, make, runs=2, steps=20)
+
+
+def test_a_wrapper_that_only_watches_keeps_regret():
+    class Watching(gymnasium.Wrapper):
+        def step(self, action):
+            return self.env.step(action)
+
+    env = Watching(gymnasium.make("GaussianBandit-v0"))
+    assert "regret" in train(EpsilonGreedy(env), env, steps=20)
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("env_id", ["GaussianBandit-v0", WALK])
+def test_info_as_a_list_gives_the_same_measures(mode, env_id):
+    def run(wrap):
+        env = wrap(gymnasium.make_vec(env_id, 3, autoreset_mode=mode, max_episode_steps=4))
+        return train(agents.QLearning(env, seed=0), env, steps=15, seed=0)
+
+    xarray.testing.assert_equal(run(wrappers.vector.DictInfoToList), run(lambda env: env))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "quiet"),
+    [("GaussianBandit-v0", {"noise": 0}), ("MultiArmedBandit-v0", {"trials": 10**9})],
+)
+def test_a_sweep_draws_arms_for_each_run_and_keeps_them(env_id, quiet):
+    def rewards(**keywords):
+        keywords |= quiet | {"n_arms": 1, "max_episode_steps": 2}
+        found = sweep(EpsilonGreedy, env_id, runs=9, steps=5, env_kwargs=keywords, keep_runs=True)
+        return found.reward_runs.values / quiet.get("trials", 1)
+
+    drawn = rewards()
+    assert np.ptp(drawn, axis=1).max() < 1e-3 < 0.1 < np.ptp(drawn)
+    assert np.ptp(rewards(arms_seed=0)) < 1e-3
+    assert np.ptp(rewards(resample=False)) < 1e-3
+
+
+def test_a_function_keeps_the_arms_that_it_makes():
+    def make():
+        return gymnasium.make("GaussianBandit-v0", n_arms=1, noise=0)
+
+    assert_allclose(sweep(EpsilonGreedy, make, runs=5, steps=1).reward, make().unwrapped.means[0])
+
+
+def test_drawn_arms_are_scored_against_their_own_model():
+    keywords = {"n_arms": 1, "noise": 0, "terminate": True}
+    still = partial(NStepTD, alpha=0)
+    found = sweep(
+        still, "GaussianBandit-v0", runs=5, episodes=2, env_kwargs=keywords, keep_runs=True
+    )
+    assert_allclose(found.rms_error_runs, abs(found.reward_runs))
+    assert len(np.unique(found.reward_runs)) == 5
+
+
+@pytest.mark.parametrize("env_id", ["TenArmedTestbed-v0", "DriftingBandit-v0"])
+def test_training_again_may_not_change_the_problem_unseen(env_id):
+    env = gymnasium.make(env_id)
+    agent = EpsilonGreedy(env)
+    train(agent, env, steps=5)
+    with pytest.raises(ValueError, match="would cross a reset"):
+        train(agent, env, steps=5)
+    assert agent.counts.sum() == 5
+    train(EpsilonGreedy(env), env, steps=5)
+
+
+def test_the_same_seed_gives_the_same_arms_again():
+    env = gymnasium.make("TenArmedTestbed-v0")
+    agent = EpsilonGreedy(env)
+    train(agent, env, steps=5, seed=1), train(agent, env, steps=5, seed=1)
+    assert agent.counts.sum() == 10
+
+
+def test_the_default_margin_comes_from_the_environment():
+    assert_array_equal(agents.features.tiles(gymnasium.make("FrozenLake-v1"), 1), np.eye(16))
+    assert agents.features.fourier(gymnasium.make("ContextBandit-v0"), 1)[:, 0].all()
+    for env in walk5(), flip(walk5()), gymnasium.make_vec(WALK, 2, "sync"):
+        assert_array_equal(agents.features.tiles(env, 1), np.eye(7)[:, 1:-1])
+
+
+@pytest.mark.parametrize(
+    ("cls", "lanes", "shape", "both"),
+    [
+        (agents.QLearning, 2, (2,), r"\(2, 1, 1\).*\(1, 1, 2\)"),
+        (agents.QLearning, 7, (7, 1), r"\(7, 1, 1\).*\(1, 7, 1\)"),
+        (NStepTD, 7, (7,), r"\(7, 1\).*\(1, 7\)"),
+    ],
+)
+def test_an_initial_that_can_be_read_two_ways_is_refused(cls, lanes, shape, both):
+    with pytest.raises(ValueError, match=both):
+        cls(gymnasium.make_vec(WALK, lanes), initial=np.arange(lanes).reshape(shape))
+
+
+@pytest.mark.parametrize("shape", [(3,), (3, 1), (3, 1, 1)])
+def test_an_initial_that_fits_only_the_lanes_goes_by_lane(shape):
+    agent = agents.QLearning(gymnasium.make_vec(WALK, 3), initial=np.arange(3).reshape(shape))
+    assert agent.q.mean(axis=(1, 2)).tolist() == [0, 1, 2]
+
+
+class Bare:
+    """A bandit with no seed, one row of estimates, and the global generator."""
+
+    def __init__(self, env):
+        self.q = np.zeros(env.action_space.n)
+
+    def act(self, obs):
+        return random.randrange(len(self.q))
+
+    def update(self, obs, action, reward, *rest):
+        self.q[action] = reward
+
+
+def test_a_constructor_needs_no_seed():
+    assert sweep(Bare, "GaussianBandit-v0", runs=3, steps=4).reward.shape == (4,)
+    assert "reward" in sweep(lambda env: Bare(env), "GaussianBandit-v0", runs=1, steps=1)
+
+
+@pytest.mark.parametrize("kind", [np.array, lambda q: dict(enumerate(q))])
+def test_one_row_of_estimates_can_be_recorded(kind):
+    env = gymnasium.make("GaussianBandit-v0")
+    agent = Bare(env)
+    agent.q = kind(agent.q)
+    found = train(agent, env, steps=4, record=True).estimate
+    assert found.dims == ("step", "action")
+    assert_array_equal(found[-1], [agent.q[arm] for arm in range(10)])
+
+
+@pytest.mark.parametrize("f", [lambda t: t**-1, lambda t: 1 / np.sqrt(t**-2) ** -1])
+def test_a_schedule_may_take_a_negative_power(f):
+    assert_allclose(agents.Schedule(f)(np.array([1, 2, 3])), [1, 1 / 2, 1 / 3])
+
+
+@pytest.mark.parametrize(("key", "dim"), [("α", "alpha"), ("步", "u6b65")])
+def test_any_key_and_any_setting_can_be_saved(key, dim, tmp_path):
+    def refuse(constant):
+        raise AssertionError(constant)
+
+    def make(env, **settings):
+        return Bare(env)
+
+    grid, fixed = {key: [1, np.inf]}, {"cap": np.array([np.nan, -np.inf])}
+    found = sweep(make, "GaussianBandit-v0", grid, runs=2, steps=2, agent_kwargs=fixed)
+    found.to_netcdf(tmp_path / "r.nc", engine="scipy")
+    xarray.testing.assert_identical(xarray.load_dataset(tmp_path / "r.nc", engine="scipy"), found)
+    assert found.reward_avg.dims == (dim,)
+    assert json.loads(found.attrs["settings"], parse_constant=refuse)["grid"] == {key: [1, "inf"]}
+
+
+@pytest.mark.parametrize("progress", [None, True])
+def test_work_needs_no_standard_streams(monkeypatch, progress):
+    monkeypatch.setattr("sys.stdout", None), monkeypatch.setattr("sys.stderr", None)
+    assert "reward" in sweep(NStepTD, WALK, runs=2, episodes=2, progress=progress)
+    assert "reward" in train(NStepTD(walk5()), walk5(), episodes=2, progress=progress)
