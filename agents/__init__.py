@@ -10,10 +10,16 @@ from agents.bandits.neural import NeuralBandit
 from agents.bandits.softmax import Softmax
 from agents.bandits.thompson import BetaThompson, GaussianThompson
 from agents.bandits.ucb import UCB
+from agents.blocks.choosing import SoftmaxSampler, draw, epsilon_greedy, greatest, greedy, softmax
+from agents.blocks.estimates import step_size
+from agents.blocks.traces import Traces
+from agents.blocks.window import Window
 from agents.control.expected_sarsa import ExpectedSarsa
 from agents.control.n_step_sarsa import NStepSarsa
 from agents.control.q_learning import QLearning
 from agents.control.sarsa_lambda import SarsaLambda
+from agents.core.agent import Agent
+from agents.core.fields import setting, table
 from agents.core.schedule import Schedule
 from agents.prediction import features
 from agents.prediction.batch import BatchMonteCarlo, BatchTD
@@ -35,6 +41,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "UCB",
+    "Agent",
     "BatchMonteCarlo",
     "BatchTD",
     "BetaThompson",
@@ -52,19 +59,30 @@ __all__ = [
     "SarsaLambda",
     "Schedule",
     "Softmax",
+    "SoftmaxSampler",
     "TDLambda",
+    "Traces",
     "TrueOnlineTDLambda",
+    "Window",
     "__version__",
     "action_values",
     "diagnose",
+    "draw",
+    "epsilon_greedy",
     "features",
+    "greatest",
+    "greedy",
     "n_step_return_moments",
     "optimal_policy",
     "optimal_values",
     "plot",
+    "setting",
+    "softmax",
     "state_distribution",
     "state_values",
+    "step_size",
     "sweep",
+    "table",
     "train",
 ]
 

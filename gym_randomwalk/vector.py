@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numba
 import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete, MultiDiscrete
@@ -10,7 +11,6 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from numpy.typing import NDArray
 
 from gym_randomwalk._checks import MAX_STEPS, bad_action, whole
-from gym_randomwalk._compile import compiled
 from gym_randomwalk.problem import ProblemT, Published
 from gym_randomwalk.rendering.display import Scene
 
@@ -70,9 +70,6 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
         if not self._started and not lanes.all():
             raise ResetNeeded("reset every lane once before using reset_mask")
         super().reset(seed=self._one_seed(seed))
-        self._drop_stock()
-        if options and options.get("new_problem"):
-            self._renew()
         self._restart(lanes)
         self._elapsed[lanes] = 0
         self._ended[lanes] = False
@@ -88,14 +85,12 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
         if any_resetting:  # In next-step mode, these lanes spend this step on their reset.
             self._restart(self._ended)
             info = _only(info, ~self._ended) if info else info
-        observations, truncated = np.empty(n, np.int64), np.empty(n, bool)
+        observations, truncated = self._observations.copy(), np.zeros(n, bool)
         self._any_ended = _tick(
             (self.max_episode_steps or MAX_STEPS, self._max_steps),
             any_resetting,
             self._elapsed,
             self._ended,
-            self._observations,
-            observations,
             rewards,
             terminated,
             truncated,
@@ -151,12 +146,6 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
             raise bad_action(given[(given < 0) | (given >= n)][0].item(), n)
         return checked
 
-    def _drop_stock(self) -> None:
-        """Forget random numbers drawn ahead, so that a reset starts from the generator alone."""
-
-    def _renew(self) -> None:
-        """Draw what is arbitrary about the problem anew, for each lane."""
-
     def _restart(self, lanes: Flags) -> None:
         raise NotImplementedError
 
@@ -173,7 +162,7 @@ def _only(info: Info, lanes: Flags) -> Info:
     return {key: values * lanes for key, values in info.items()} if info and lanes.any() else {}
 
 
-@compiled()
+@numba.njit  # type: ignore[untyped-decorator]
 def _all_within(actions: Ints, n: int) -> bool:
     inside = True
     for i in range(len(actions)):
@@ -181,35 +170,29 @@ def _all_within(actions: Ints, n: int) -> bool:
     return inside
 
 
-@compiled()
+@numba.njit  # type: ignore[untyped-decorator]
 def _tick(
     limits: tuple[int, int],
     any_resetting: bool,
     elapsed: Ints,
     ended: Flags,
-    states: Ints,
-    observations: Ints,
     rewards: Floats,
     terminated: Flags,
     truncated: Flags,
 ) -> bool:
     """Count a step, or void it in lanes that had ended. Return whether any lane ends now.
 
-    The loops are kept apart so that each vectorises. The copy is made here because NumPy's would
-    hand over the GIL, which slows a sweep's other threads.
+    The loops are kept apart so that each vectorises.
     """
     max_episode_steps, max_steps = limits
     if any_resetting:
         for i in range(len(elapsed)):
             if ended[i]:
                 elapsed[i], rewards[i], terminated[i] = -1, 0.0, False
-    for i in range(len(elapsed)):
-        observations[i] = states[i]
     longest = 0
     for i in range(len(elapsed)):
         elapsed[i] += 1
         longest = max(longest, elapsed[i])
-    truncated[:] = False
     if longest >= min(limits):
         for i in range(len(elapsed)):
             # Gymnasium's TimeLimit truncates even a step that terminates. Our own limit does not.

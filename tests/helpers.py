@@ -1,8 +1,10 @@
 """Small environments, scripted episodes and checks that several test modules use."""
 
+import math
 import subprocess
 import sys
 import textwrap
+from unittest import mock
 
 import gymnasium
 import numpy as np
@@ -10,18 +12,22 @@ from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode
 
 import agents
+from agents.core.learner import Learner
 
 MODES = list(AutoresetMode)
 CLIFF, TAXI = (
     next(name for name in gymnasium.registry if name.startswith(f"{stem}-"))
     for stem in ("CliffWalking", "Taxi")
 )
+EXPORTED = [getattr(agents, name) for name in agents.__all__]
+# Every tabular agent that the package exports.
+TABULAR = [c for c in EXPORTED if isinstance(c, type) and c is not agents.Agent]
+TABULAR = [c for c in TABULAR if issubclass(c, agents.Agent) and c.vectorized]
+PREDICTION, CONTROL, BANDITS = (
+    [c for c in TABULAR if f".{kind}." in c.__module__]
+    for kind in ("prediction", "control", "bandits")
+)
 ON_LINE = [agents.NStepTD, agents.MonteCarlo, agents.TDLambda, agents.TrueOnlineTDLambda]
-PREDICTION = [*ON_LINE, agents.LambdaReturn, agents.BatchTD, agents.BatchMonteCarlo]
-CONTROL = [agents.NStepSarsa, agents.ExpectedSarsa, agents.QLearning, agents.SarsaLambda]
-BANDITS = [agents.EpsilonGreedy, agents.Softmax, agents.UCB, agents.GradientBandit]
-BANDITS += [agents.BetaThompson, agents.GaussianThompson]
-TABULAR = PREDICTION + CONTROL + BANDITS
 
 
 def walk5(**keywords):
@@ -129,3 +135,37 @@ class PlainTD:
         self.flags.append((terminated, truncated))
         target = reward + (0 if terminated else self.values[next_obs])
         self.values[obs] += self.alpha * (target - self.values[obs])
+
+
+class Watching(gymnasium.Wrapper):
+    """Changes nothing, and so has to see every step."""
+
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        return self.env.step(action)
+
+
+def compiling(after):
+    return mock.patch.object(agents.Agent, "compile_after", after)
+
+
+def modes(work):
+    """Return what `work` gives in Python, and compiled. Each is seen to have run as it should."""
+    found = []
+    for after in math.inf, 0:
+        calls = []
+
+        def note(frame, event, argument, calls=calls):
+            if frame.f_code is Learner._learn.__code__:
+                calls.append(event)
+
+        with compiling(after):
+            sys.setprofile(note)
+            try:
+                found.append(work())
+            finally:
+                sys.setprofile(None)
+        assert bool(calls) == (after > 0)
+    return found

@@ -10,7 +10,7 @@ import pytest
 import xarray
 from gymnasium import wrappers
 from gymnasium.envs.toy_text import FrozenLakeEnv
-from helpers import MODES, PlainTD, assert_near, walk5
+from helpers import MODES, PlainTD, Watching, assert_near, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -232,10 +232,6 @@ def test_changed_rewards_leave_regret_out(make):
 
 
 def test_a_wrapper_that_only_watches_keeps_regret():
-    class Watching(gymnasium.Wrapper):
-        def step(self, action):
-            return self.env.step(action)
-
     env = Watching(gymnasium.make("GaussianBandit-v0"))
     assert "regret" in train(EpsilonGreedy(env), env, steps=20)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.core.learner import Floats
+from agents.core.arrays import Floats
 
 try:
     import torch
@@ -41,9 +41,8 @@ class Network:
 
     def learn(self, context: int, arm: int, reward: float, rate: float) -> None:
         """Take one step of Adam on the pulled arm's squared error."""
-        with torch.enable_grad():
-            loss = (self._forward(context)[arm] - reward) ** 2
-        self._adam.zero_grad()
-        loss.backward()
-        self._adam.param_groups[0]["lr"] = rate
-        self._adam.step()
+        with torch.inference_mode(False), torch.enable_grad():  # whatever mode the caller is in
+            self._adam.zero_grad()
+            ((self._forward(context)[arm] - reward) ** 2).backward()
+            self._adam.param_groups[0]["lr"] = rate
+            self._adam.step()

@@ -3,42 +3,13 @@
 import math
 from typing import Any
 
-from numpy.typing import ArrayLike
-
-from agents.bandits.estimates import pulls, track_reward
-from agents.core.action_values import ActionValues
-from agents.core.compile import rule
-from agents.core.exploration import HasProbabilities, epsilon_greedy_chances, greedy
-from agents.core.learner import Floats, Learner
-from agents.core.loops import Rules
-from agents.core.settings import Scheduled, Setting
+from agents.bandits.base import Estimator
+from agents.blocks.choosing import epsilon_greedy_chances, greedy
+from agents.core.arrays import Floats
+from agents.core.fields import setting, table
 
 
-@rule
-def upper_bounds(me: Learner, context: int, out: Floats) -> None:
-    """Write Q(a) + c √(ln t / N(a)) (Sutton and Barto, equation 2.10).
-
-    t is the number of pulls so far in this context. An untried arm scores infinity.
-    """
-    log_t = math.log(max(1, pulls(me, context)))
-    for arm in range(len(out)):
-        n = me.counts[context, arm]
-        out[arm] = me.q[context, arm] + me.c * math.sqrt(log_t / n) if n else math.inf
-
-
-@rule
-def _choose(me: Learner, context: int, u: float) -> int:
-    upper_bounds(me, context, me.scores)
-    return greedy(me.scores, u)
-
-
-@rule
-def _chances(me: Learner, context: int, out: Floats) -> None:
-    upper_bounds(me, context, me.scores)
-    epsilon_greedy_chances(me.scores, 0.0, out)
-
-
-class UCB(ActionValues, HasProbabilities):
+class UCB(Estimator):
     """Pulls each arm once, and then the one whose estimate plus a bonus for doubt is greatest.
 
     Args:
@@ -46,24 +17,31 @@ class UCB(ActionValues, HasProbabilities):
         c: The weight of the bonus, in units of reward.
         alpha: The step size, or None for sample averages.
         initial: The starting estimates.
-        seed: Seeds the breaking of ties.
+        seed: Seeds the choice of arms.
     """
 
-    _rules = Rules(_choose, track_reward, chances=_chances)
-    c = Setting()
+    c: float = setting(2.0, low=0)
+    U = table("action")  # room for the bounds
 
-    def __init__(
-        self,
-        env: Any,
-        *,
-        c: ArrayLike = 2.0,
-        alpha: Scheduled | None = None,
-        initial: ArrayLike = 0.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(env, initial, seed, c=c, alpha=alpha)
-        self._keep(scores=self._zeros(self._actions.n))
+    def bounds(self, s: int) -> Floats:
+        """Return Q(a) + c √(ln t / N(a)) (Sutton and Barto, equation 2.10).
+
+        t is the number of pulls so far in this context. An untried arm scores infinity.
+        """
+        U, Q, N, c = self.U, self.Q[s], self.N[s], self.c
+        log_t = math.log(max(1, N.sum()))
+        for a in range(self.n_actions):
+            U[a] = Q[a] + c * math.sqrt(log_t / N[a]) if N[a] > 0 else math.inf
+        return U  # type: ignore[no-any-return]
+
+    def choose(self, s: int) -> int:
+        """Return an arm."""
+        return greedy(self.bounds(s), self.rng)
+
+    def chances(self, s: int) -> Floats:
+        """Return the chance that `choose(s)` gives each arm."""
+        return epsilon_greedy_chances(self.bounds(s), 0.0, self.pi)
 
     def scores(self, obs: Any) -> Floats:
         """Return each arm's upper bound."""
-        return self._read(upper_bounds, obs)
+        return self._read(type(self).bounds, obs)

@@ -1,24 +1,19 @@
 """Expected Sarsa."""
 
-from agents.control.base import Controller, expected_value
-from agents.core.action_values import move_toward
-from agents.core.compile import rule
-from agents.core.exploration import explore, explore_chances
-from agents.core.learner import Learner, Step
-from agents.core.loops import Rules
-
-
-@rule
-def expected_sarsa(me: Learner, step: Step) -> None:
-    """Bootstrap from the mean over the next action (Sutton and Barto, equation 6.9).
-
-    Q(S, A) ← Q(S, A) + α [R + γ Σ_a π(a | S') Q(S', a) - Q(S, A)]
-    """
-    future = 0.0 if step.terminated else expected_value(me, step.next_state)
-    move_toward(me, step.state, step.action, step.reward + me.gamma * future, me.alpha)
+from agents.blocks.estimates import step_size
+from agents.control.base import Controller
 
 
 class ExpectedSarsa(Controller):
-    """One-step Expected Sarsa. It takes the arguments of `QLearning`, which it is at ε = 0."""
+    """One-step Expected Sarsa (Sutton and Barto, section 6.6).
 
-    _rules = Rules(explore, expected_sarsa, chances=explore_chances)
+    Q(S, A) ← Q(S, A) + α [R + γ Σ_a π(a | S') Q(S', a) - Q(S, A)]
+
+    It takes the arguments of `QLearning`, which it is at ε = 0.
+    """
+
+    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
+        """Bootstrap from the mean over the next action."""
+        G = r + self.gamma * (0.0 if terminated else self.expected_value(s2))
+        self.N[s, a] += 1
+        self.Q[s, a] += step_size(self.alpha, self.N[s, a]) * (G - self.Q[s, a])  # (6.9)

@@ -1,25 +1,14 @@
 """Q-learning."""
 
+from agents.blocks.choosing import greatest
+from agents.blocks.estimates import step_size
 from agents.control.base import Controller
-from agents.core.action_values import move_toward
-from agents.core.compile import rule
-from agents.core.exploration import explore, explore_chances, greatest
-from agents.core.learner import Learner, Step
-from agents.core.loops import Rules
-
-
-@rule
-def q_learning(me: Learner, step: Step) -> None:
-    """Bootstrap from the best next action (Sutton and Barto, equation 6.8).
-
-    Q(S, A) ← Q(S, A) + α [R + γ max_a Q(S', a) - Q(S, A)]
-    """
-    future = 0.0 if step.terminated else greatest(me.q[step.next_state])
-    move_toward(me, step.state, step.action, step.reward + me.gamma * future, me.alpha)
 
 
 class QLearning(Controller):
-    """Q-learning: learns the greedy policy's values, however it explores.
+    """Q-learning: the greedy policy's values, however it explores (Sutton and Barto, section 6.5).
+
+    Q(S, A) ← Q(S, A) + α [R + γ max_a Q(S', a) - Q(S, A)]
 
     Args:
         env: A single or vector environment with `Discrete` spaces.
@@ -31,4 +20,8 @@ class QLearning(Controller):
         seed: Seeds the choice of actions.
     """
 
-    _rules = Rules(explore, q_learning, chances=explore_chances)
+    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
+        """Bootstrap from the best next action."""
+        G = r + self.gamma * (0.0 if terminated else greatest(self.Q[s2]))
+        self.N[s, a] += 1
+        self.Q[s, a] += step_size(self.alpha, self.N[s, a]) * (G - self.Q[s, a])  # (6.8)

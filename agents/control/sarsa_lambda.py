@@ -1,52 +1,18 @@
 """Sarsa(λ)."""
 
-from typing import Any
-
-from numpy.typing import ArrayLike
-
-from agents.control.base import Controller, expected_value
-from agents.core.compile import rule
-from agents.core.episode import recall, remember
-from agents.core.exploration import explore, explore_chances
-from agents.core.learner import Learner, Step
-from agents.core.loops import Rules
-from agents.core.settings import Scheduled, Setting
-from agents.core.traces import TraceKind, add_traces, clear_traces, decay, visit
-
-
-@rule
-def _learn_from_previous(me: Learner, next_value: float) -> None:
-    """Share the previous step's TD error among recent actions (Sutton and Barto, section 12.7).
-
-    δ = R + γ Q(S', A') - Q(S, A)
-    z(S, A) ← z(S, A) + 1;  Q ← Q + α δ z;  z ← γ λ z
-    """
-    past, q = recall(me, me.clock.t - 1), me.q.flat
-    delta = past.reward + me.gamma * next_value - me.q[past.state, past.action]
-    me.counts[past.state, past.action] += 1
-    visit(me, past.state * me.q.shape[1] + past.action)
-    for pair in me.traced[: me.clock.n_traced]:
-        q[pair] += me.alpha * delta * me.trace[pair]
-    decay(me, me.gamma * me.lambda_)
-
-
-@rule
-def sarsa_lambda(me: Learner, step: Step) -> None:
-    """Learn from the previous step, now that the action after it is known."""
-    if me.clock.t > 0:
-        _learn_from_previous(me, me.q[step.state, step.action])
-    remember(me, step)
-
-
-@rule
-def finish_sarsa_lambda(me: Learner, last_state: int, terminated: bool) -> None:
-    """Learn from the last step. A truncation has no next action, so it takes the expected one."""
-    _learn_from_previous(me, 0.0 if terminated else expected_value(me, last_state))
-    clear_traces(me, last_state, terminated)
+from agents.blocks.traces import Traces, trace_kind
+from agents.blocks.window import Window
+from agents.control.base import Controller
+from agents.core.fields import setting
 
 
 class SarsaLambda(Controller):
-    """Sarsa with eligibility traces. As in `NStepSarsa`, `q` lags by a step.
+    """Sarsa with eligibility traces (Sutton and Barto, section 12.7).
+
+    δ = R + γ Q(S', A') - Q(S, A)
+    z(S, A) ← z(S, A) + 1;  Q ← Q + α δ z;  z ← γ λ z
+
+    As in `NStepSarsa`, `q` lags by a step.
 
     Args:
         env: A single or vector environment with `Discrete` spaces.
@@ -60,27 +26,29 @@ class SarsaLambda(Controller):
         seed: Seeds the choice of actions.
     """
 
-    _rules = Rules(explore, sarsa_lambda, finish_sarsa_lambda, explore_chances)
-    _can_average = False
-    lambda_ = Setting()
-    trace = Setting()
+    alpha: float = setting(0.1, low=0)
+    lambda_: float = setting(0.8, low=0, high=1, scheduled=False)
+    trace: str = setting("accumulating", read=trace_kind)
+    previous = Window()
+    z = Traces("pair")
 
-    def __init__(
-        self,
-        env: Any,
-        *,
-        lambda_: ArrayLike = 0.8,
-        trace: TraceKind = "accumulating",
-        alpha: Scheduled = 0.1,
-        gamma: ArrayLike = 1.0,
-        epsilon: Scheduled | None = None,
-        tau: Scheduled | None = None,
-        initial: ArrayLike = 0.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            env, alpha=alpha, gamma=gamma, epsilon=epsilon, tau=tau, initial=initial, seed=seed
-        )
-        self._declare(lambda_=lambda_)
-        add_traces(self, self._observations.n * self._actions.n, trace)
-        self._look_back(1)
+    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
+        """Learn from the previous step, now that the action after it is known."""
+        if len(self.previous) > 0:
+            self.update_previous(self.Q[s, a])
+        self.previous.add(s, a, r)
+
+    def finish(self, s: int, terminated: bool) -> None:
+        """Learn from the last step. A truncation, with no next action, takes the expected one."""
+        self.update_previous(0.0 if terminated else self.expected_value(s))
+        self.z.decay(0.0)
+
+    def update_previous(self, future: float) -> None:
+        """Share the previous step's TD error among recent actions."""
+        s, a, r = self.previous.pop()
+        delta = r + self.gamma * future - self.Q[s, a]
+        self.N[s, a] += 1
+        self.z.visit(s * self.n_actions + a, self.trace == "replacing")
+        for pair in self.z.active():
+            self.Q.flat[pair] += self.alpha * delta * self.z[pair]
+        self.z.decay(self.gamma * self.lambda_)

@@ -1,57 +1,93 @@
-"""The interface that all agents share: `act`, `update` and `end_episode`, with their checks."""
+"""`Agent`: the checked `act`, `update` and `end_episode`, for one learner or a lane of them."""
 
-from math import isfinite
+import inspect
+import math
+import sys
+import time
+from collections.abc import Callable
 from operator import index
 from typing import Any, ClassVar
 
 import numpy as np
 
-from agents.core import checks, loops
-from agents.core.base import AgentBase
-from agents.core.compile import entry_point
-from agents.core.learner import Flags, Floats, Ints
+from agents.core import calls, checks
+from agents.core.arrays import Flags, Floats, Ints
+from agents.core.learner import Learner
+from agents.core.settings import read_only
 from agents.core.spaces import FLOAT, INT, lane_array, lane_flags
+from agents.engine.gate import COMPILE_AFTER, Kernel, gate_for, warn_once
 
 _BOOLS = (False, True)
 
 
-class Agent(AgentBase):
-    """One learner or, given a vector environment, `num_envs` independent ones.
+class Agent(Learner):
+    """The base of every agent. A subclass declares settings and tables, and two methods.
 
-    With a vector environment, every argument and table has a leading axis over its lanes.
+    It is made as `cls(env, *, settings, seed=None)`. Given a vector environment it is `num_envs`
+    independent learners, and every argument and table has a leading axis over those lanes.
+
+    Attributes:
+        rng: The generator that methods draw from.
+        n_states: The number of observations.
+        n_actions: The number of actions.
+        compile_after: The number of steps, done or due, from which the methods are compiled.
+            `math.inf` keeps them in Python.
+
+    Example:
+        >>> import gymnasium
+        >>> import agents
+        >>> class Greedy(agents.Agent):
+        ...     alpha: float = 0.5
+        ...     Q = agents.table("state", "action")
+        ...
+        ...     def choose(self, s):
+        ...         return agents.greedy(self.Q[s], self.rng)
+        ...
+        ...     def learn(self, s, a, r, s2, terminated):
+        ...         self.Q[s, a] += self.alpha * (r - self.Q[s, a])
+        >>> agent = Greedy(gymnasium.make("FrozenLake-v1"))
+        >>> agent.update(0, 2, 1.0, 1, False, False)
+        >>> agent.q[0], agent.act(0)
+        (array([0. , 0. , 0.5, 0. ]), 2)
     """
 
     vectorized: ClassVar[bool] = True
-    _rules: ClassVar[loops.Rules]
-    _takes_generator: ClassVar[bool] = False  # whether `choose` needs more than one uniform number
+    compile_after: float = COMPILE_AFTER
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         # A new `act` or `update` is written for one environment, unless its class says otherwise.
         if "vectorized" not in vars(cls) and vars(cls).keys() & {"act", "update"}:
             cls.vectorized = False
 
-    def __init__(self, env: Any, seed: int | None) -> None:
-        super().__init__(env, seed)
-        self._bounds = (*self._observations, *self._actions)
-        self._uniforms: list[Any] = []
-        self._act: Any = None  # Both kernels are looked up at their first use.
-        self._update: Any = None
+    @property
+    def values(self) -> Floats:
+        """A read-only copy of the table `V`: each observation's estimated value."""
+        return read_only(self.V)  # type: ignore[attr-defined]
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_act": None, "_update": None}
+    @property
+    def q(self) -> Floats:
+        """A read-only copy of the table `Q`: each action's estimated value in each observation."""
+        return read_only(self.Q)  # type: ignore[attr-defined]
+
+    @property
+    def counts(self) -> Ints:
+        """A read-only copy of the table `N`: how often each estimate has been updated."""
+        return read_only(self.N)  # type: ignore[attr-defined]
 
     def act(self, obs: Any) -> Any:
         """Return an action for `obs`."""
-        if self._schedules:
-            self._follow_schedules(learning=False)
-        if self._is_vector:
-            return self._act_lanes(lane_array("obs", obs, self._lanes, INT))
-        state = self._observations.check("obs", obs)
-        chance = self._rng if self._takes_generator else (self._uniforms or self._restock()).pop()
-        if self._act is None:
-            act = loops.act_one(self._rules.choose, self._takes_generator)
-            self._act = entry_point(act, self._me, 0, chance)
-        return self._act(self._me, state, chance) + self._bounds[2]
+        if not self._lanes:
+            s = self._observations.check("obs", obs)
+            while (a := self._call(calls.act, s)) == calls.NOT_READY:
+                self._prepare(1)
+            return a + self._actions.start
+        obs, actions = lane_array("obs", obs, self._lanes, INT), np.empty(self._lanes, np.int64)
+        starts = self._observations.start, self._actions.start
+        while self._call(calls.act_in_lanes, *starts, obs, actions):
+            self._observations.check_all("obs", obs)
+            self._prepare(1, self._idle == 0)
+        return actions
 
     def update(
         self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any, truncated: Any
@@ -64,61 +100,33 @@ class Agent(AgentBase):
         Raises:
             ValueError: An argument is out of range. The agent is unchanged.
         """
-        if self._is_vector:
+        if self._lanes:
             self._update_lanes(obs, action, reward, next_obs, terminated, truncated)
             return
-        first_obs, n_obs, first_action, n_actions = self._bounds
-        low, high = self._reward_range
+        (first_obs, n_obs), (first_action, n_actions) = self._observations, self._actions
         try:  # A quick test. `_refuse` finds the words.
             s, after = index(obs) - first_obs, index(next_obs) - first_obs
             a = index(action) - first_action
             good = 0 <= s < n_obs and 0 <= after < n_obs and 0 <= a < n_actions
-            good = good and isfinite(reward) and low <= float(reward) <= high
-            good = good and terminated in _BOOLS and truncated in _BOOLS
+            good = good and math.isfinite(reward) and terminated in _BOOLS and truncated in _BOOLS
         except (TypeError, ValueError, OverflowError):
             good = False
         if not good:
             self._refuse(obs, action, reward, next_obs, terminated, truncated)
-        if self._schedules:
-            self._follow_schedules(learning=True)
-        if self._update is None:
-            update = loops.update_one(self._rules.on_step, self._rules.on_end)
-            self._update = entry_point(update, self._me, 0, 0, 0.0, 0, False, False)
-        length = self._update(self._me, s, a, reward, after, terminated, truncated)
-        if length >= self._full_at:
-            self._make_room(length)
+        r = float(reward)
+        while self._call(calls.update, s, a, r, after, bool(terminated), bool(truncated)):
+            self._check_rewards(r)
+            self._prepare(1)
 
     def end_episode(self) -> None:
         """Finish open episodes as truncated, and forget a pending autoreset.
 
         Call this when you reset the environment yourself in mid-episode.
         """
-        if self._me.clock["t"].any():
-            self._follow_schedules(learning=True, closing=True)
-            loops.end_lanes(self._rules.on_end)(self._me)
-        self._me.clock["resetting"] = False
-
-    def _pause(self, lanes: Flags | bool) -> None:
-        """Make `update` ignore exactly these lanes."""
-        self._me.clock["paused"] = lanes
-
-    def _restock(self) -> list[Any]:
-        """Draw the uniform numbers of the next few actions, which is quicker than one by one."""
-        steps = max(1, min(256, 2**15 // self._lanes))
-        drawn = self._rng.random((steps, self._lanes))
-        self._uniforms = list(drawn) if self._is_vector else drawn[:, 0].tolist()
-        return self._uniforms
-
-    def _act_lanes(self, obs: Ints) -> Ints:
-        chance = self._rng if self._takes_generator else (self._uniforms or self._restock())[-1]
-        actions = np.empty(self._lanes, np.int64)
-        if self._act is None:
-            act = loops.act_lanes(self._rules.choose, self._takes_generator)
-            self._act = entry_point(act, self._me, self._bounds, actions, chance, actions)
-        if not self._act(self._me, self._bounds, obs, chance, actions):
-            self._observations.check_all("obs", obs)
-        del self._uniforms[-1:]  # Only now, so that a refused call spends nothing.
-        return actions
+        is_open = np.atleast_1d(self._last >= 0)
+        while is_open.any() and self._call(calls.end_episodes, len(is_open)):
+            self._prepare(0, is_open)
+        self._idle = 0
 
     def _update_lanes(
         self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any, truncated: Any
@@ -131,19 +139,13 @@ class Agent(AgentBase):
             lane_array("next_obs", next_obs, n, INT),
             *lane_flags(terminated, truncated, n),
         )
-        fixed = self._bounds, self._reward_range, self._next_step_mode
-        if self._schedules:
-            self._follow_schedules(learning=True)
-        if self._update is None:
-            update = loops.update_lanes(self._rules.on_step, self._rules.on_end)
-            self._update = entry_point(update, self._me, *fixed, arrays)
-        length = self._update(self._me, *fixed, arrays)
-        if length < 0:
+        fixed = self._observations.start, self._actions.start, self._next_step_mode
+        while self._call(calls.update_in_lanes, *fixed, *arrays):
             self._observations.check_all("obs", arrays[0])
             self._actions.check_all("action", arrays[1])
             self._observations.check_all("next_obs", arrays[3])
             self._check_rewards(arrays[2])
-        self._make_room(length)
+            self._prepare(1, self._idle == 0)
 
     def _refuse(
         self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any, truncated: Any
@@ -155,18 +157,58 @@ class Agent(AgentBase):
         flags = f"{checks.show(terminated)} and {checks.show(truncated)}"
         raise ValueError(f"terminated and truncated must be True or False, got {flags}")
 
-    def _check_rewards(self, rewards: Any) -> None:
+    def _check_rewards(self, rewards: float | Floats) -> None:
+        low, high, name = self._reward_range()
         checks.reals("reward", rewards)
+        checks.reals(name, rewards, low, high)
 
-    def _read(self, read: Any, obs: Any) -> Floats:
-        """Return the number for each action that the rule `read` gives at `obs`."""
-        if self._is_vector:
+    def _pause(self, lanes: Flags) -> None:
+        """Make `update` ignore these lanes until `end_episode`."""
+        self._idle[lanes] = calls.PAUSED
+
+    def _link(self) -> None:
+        super()._link()
+        self._kernels: dict[Callable[..., int], Kernel] = {}
+
+    def _call(self, function: Callable[..., int], *arguments: Any) -> int:
+        """Call one of `calls`: compiled, once it has been called often enough."""
+        if self.rng is not self._linked_rng:
+            self._link()
+        kernel = self._kernels.get(function)
+        if kernel and kernel.call and self.compile_after != math.inf:
+            if not (kernel.watch.seen and kernel.watch.has_changed()):
+                return kernel.call(self._place[1], *arguments)  # type: ignore[no-any-return]
+            kernel = None
+        gate = gate_for(function, self._memory.key)
+        if kernel is None:
+            gate.notice_changes()
+            self._kernels.pop(function, None)
+            if gate.is_open(self.compile_after) and not self._is_held():
+                self._kernels[function] = kernel = gate.kernel(function, self._place[0], arguments)
+                warn_once(type(self), kernel.fault)
+                return self._call(function, *arguments)
+        began = time.perf_counter()
+        with np.errstate(all="ignore"):  # As in compiled code, a diverging table is no error.
+            result = function(self, *arguments)
+        gate.count(self._lanes or 1, time.perf_counter() - began)
+        return result
+
+    def _is_held(self, due: float = 0) -> bool:
+        """Return whether work stays in Python though compiled code may be at hand."""
+        patched = any(inspect.isroutine(getattr(type(self), name, None)) for name in vars(self))
+        # A debugger should stop in small work, whatever was run before it.
+        debugged = sys.gettrace() and np.sum(self._steps) + due < self.compile_after
+        return bool(patched or debugged)
+
+    def _read(self, method: Callable[[Any, int], Floats], obs: Any) -> Floats:
+        """Return the number for each action that a method gives at `obs`, in each lane."""
+        if self._lanes:
             obs = lane_array("obs", obs, self._lanes, INT)
-            self._observations.check_all("obs", obs)
-            states = obs - self._observations.start
-        else:
-            states = np.array([self._observations.check("obs", obs)], np.int64)
-        self._follow_schedules(learning=False)
-        out: Floats = self._zeros(self._actions.n)
-        loops.read_lanes(read)(self._me, states, out)
-        return out if self._is_vector else out[0]
+        rows = []
+        for lane, each in enumerate(obs if self._lanes else [obs]):
+            s = self._observations.check("obs", each)
+            while not (self._learner(lane)._idle or self._learner(lane)._ready(1)):
+                self._prepare(1, np.atleast_1d(self._idle == 0))
+            with np.errstate(all="ignore"):
+                rows.append(np.array(method(self._learner(lane), s)))
+        return np.array(rows) if self._lanes else rows[0]

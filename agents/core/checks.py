@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.core.learner import Floats
+from agents.core.arrays import Floats
 
 MAX_ENTRIES = 2**28  # in one table, over all of an agent's learners: 2 GB
 
@@ -17,10 +17,14 @@ def show(value: Any) -> str:
     return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
 
 
-def whole(name: str, value: Any, low: int = 1) -> int:
-    """Return `value` as an int, if it is a whole number of at least `low`."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < low:
-        raise ValueError(f"{name} must be a whole number of at least {low}, got {show(value)}")
+def whole(name: str, value: Any, low: float = 1, high: float = math.inf) -> int:
+    """Return `value` as an int, if it is a whole number within the bounds."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        bounds = [
+            f"at {word} {x:g}" for word, x in (("least", low), ("most", high)) if abs(x) < math.inf
+        ]
+        rule = f" of {' and '.join(bounds)}" * bool(bounds)
+        raise ValueError(f"{name} must be a whole number{rule}, got {show(value)}")
     return int(value)
 
 
@@ -44,7 +48,9 @@ def reals(
         raise ValueError(f"{name} must be numeric, got {show(value)}") from None
     good = np.isfinite(array) & (array > low if above else array >= low) & (array <= high)
     if not good.all():
-        if high < math.inf:
+        if high < math.inf and low == -math.inf:
+            rule = f"finite and at most {high:g}"
+        elif high < math.inf:
             rule = f"between {low:g} and {high:g}"
         elif low > -math.inf:
             rule = f"finite and {'above' if above else 'at least'} {low:g}"

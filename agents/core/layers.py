@@ -1,6 +1,7 @@
 """What the wrappers and subclasses of an environment may have changed about its problem."""
 
 import dis
+import math
 from collections.abc import Iterator
 from functools import cache
 from types import FunctionType
@@ -8,6 +9,7 @@ from typing import Any
 
 import gymnasium
 from gymnasium import vector
+from gymnasium.wrappers import TimeLimit
 
 _ANYTHING = frozenset({"observations", "actions", "rewards"})
 # Gymnasium's wrappers, by the class that defines their `step` or `reset`.
@@ -86,3 +88,9 @@ def lanes_of(env: Any) -> list[Any]:
     for copy in copies:
         copy.close()
     return copies
+
+
+def time_limit(env: Any) -> float:
+    """Return the tightest limit of a single environment's `TimeLimit` wrappers."""
+    limits = [w._max_episode_steps for w in wrappers_of(env) if isinstance(w, TimeLimit)]
+    return min(limits, default=math.inf)

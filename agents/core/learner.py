@@ -1,100 +1,262 @@
-"""What a rule is given: the learner's memory, `me`, and one transition, `step`."""
+"""An agent from the inside: its settings, its memory, and the steps that can be compiled."""
 
-from typing import Any, NamedTuple
+import copy
+import inspect
+import math
+import sys
+from dataclasses import replace
+from typing import Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from gymnasium.vector import VectorEnv
 
-from agents.core.compile import rule
+from agents.core import checks
+from agents.core.fields import REQUIRED, Part, Setting, Supplied, Table, table
+from agents.core.memory import Memory
+from agents.core.outline import Outline
+from agents.core.schedule import Schedule
+from agents.core.settings import describe
+from agents.core.spaces import is_next_step
+from agents.core.timetable import Timetable
+from agents.engine.forms import whole
+from agents.engine.layout import spread
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
-Flags = NDArray[np.bool_]
-
-CLOCK = np.dtype(
-    [
-        ("t", np.int64),  # steps so far in this episode
-        ("earlier_steps", np.int64),  # in finished episodes
-        ("episodes", np.int64),  # that have finished
-        ("last_state", np.uint32),  # where the latest step led
-        ("n_traced", np.int32),  # how much of `traced` is in use
-        ("resetting", np.bool_),  # the next transition is only an autoreset
-        ("paused", np.bool_),  # `train` has spent this learner's budget
-    ],
-    align=True,
-)
+# Keeps an agent's random numbers independent of those of an environment with the same seed.
+_AGENT_STREAM = int.from_bytes(b"agent")
+_RESERVED = ("vectorized", "compile_after")
+_WORD, _PER_EPISODE, _FIRST, _COUNT = range(4)  # the columns of `_timing`
 
 
-class Step(NamedTuple):
-    """One transition. States and actions count from 0, whatever their spaces start at."""
+class Learner(Part):
+    """The base of `Agent`, which adds the checked interface."""
 
-    state: int
-    action: int
-    reward: float
-    next_state: int
-    terminated: bool
-    truncated: bool
+    _declared: ClassVar[dict[str, Setting]] = {}
+
+    _steps = table(dtype=int)  # learned from so far
+    _episodes = table(dtype=int)  # finished so far
+    _last = table(start=-1, dtype=int)  # where the open episode stands, or -1 if there is none
+    _lowest, _highest = table(), table()  # the rewards that are allowed
+    _idle = table(dtype=int)  # in a lane: 1 if its next step is only an autoreset, 2 if paused
+    _words = Supplied(float, 1)  # the learner's own row
+    _timing = Supplied(int, 2)  # a row for each scheduled setting
+    _timetable = Supplied(float, 2)
+
+    def __init_subclass__(cls) -> None:
+        """Make a setting of each annotated attribute, and of each new default for an old one."""
+        annotations = inspect.get_annotations(cls)
+        inherited = {k: v for base in cls.__mro__[:0:-1] for k, v in vars(base).items()}
+        has_constructor = "__init__" in vars(cls) or inherited["__init__"] is not Learner.__init__
+        for name in dict.fromkeys([*vars(cls), *annotations]):
+            value, note = vars(cls).get(name, REQUIRED), str(annotations.get(name, ""))
+            old = inherited.get(name)
+            if isinstance(value, Setting):
+                new = replace(value, annotation=note)
+            elif (
+                name[0] == "_"
+                or name in _RESERVED
+                or "ClassVar" in note
+                or (hasattr(type(value), "__get__") and not note)
+                or isinstance(value, Table | Part)
+            ):
+                continue
+            elif isinstance(old, Setting):
+                new = replace(old, default=value, annotation=note or old.annotation)
+            elif note and not (value is REQUIRED and has_constructor):
+                new = Setting(value, annotation=note)
+            else:
+                continue
+            if name in ("env", "seed", "rng", "n_states", "n_actions"):
+                raise TypeError(f"{name} cannot be a setting: agents use that name themselves")
+            new.name = name
+            setattr(cls, name, new)
+        super().__init_subclass__()
+        cls._declared = {k: v for k, v in cls._fields.items() if isinstance(v, Setting)}
+        cls.__signature__ = None if has_constructor else _signature(cls._declared)  # type: ignore[attr-defined]
+
+    def __init__(self, env: Any, *, seed: int | None = None, **settings: Any) -> None:
+        outline, name = Outline(env), type(self).__name__
+        if unknown := [key for key in settings if key not in self._declared]:
+            raise TypeError(f"{name} has no setting {unknown[0]!r}: it has {list(self._declared)}")
+        given = {key: settings.get(key, rule.default) for key, rule in self._declared.items()}
+        if missing := [key for key, value in given.items() if value is REQUIRED]:
+            raise TypeError(f"{name} needs the setting {missing[0]!r}")
+        self._observations, self._actions = outline.observations, outline.actions
+        self._lanes: int = env.num_envs if isinstance(env, VectorEnv) else 0
+        self._next_step_mode = is_next_step(env)
+        self._seed = seed
+        self._unset = {key for key, value in given.items() if value is None}
+        self._settings = {
+            key: self._declared[key].checked(value, self._lanes, outline)
+            for key, value in given.items()
+        }
+        self._check(self._settings)
+        self._timetables: dict[str, Timetable] = {}
+        self._allocate(np.random.SFC64(checks.seed_sequence(seed, _AGENT_STREAM)))
+
+    def choose(self, s: int) -> int:
+        """Return an action for state `s`. Both count from 0, wherever their spaces start."""
+        raise NotImplementedError("an agent needs a choose method")
+
+    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
+        """Learn from one transition."""
+
+    def finish(self, s: int, terminated: bool) -> None:
+        """End an episode in state `s`. This follows `learn`, however the episode ends."""
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={describe(value)}" for name, value in self._shown_settings().items()]
+        lanes = [f"num_envs={self._lanes}"] * bool(self._lanes)
+        return f"{type(self).__name__}({', '.join(shown + lanes)})"
+
+    def __getstate__(self) -> dict[str, Any]:
+        views = "_cells", "_place", "_learners", "_kernels"
+        return {key: value for key, value in vars(self).items() if key not in views}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _memory=copy.copy(state["_memory"]))
+        self._settings, self._timetables = dict(self._settings), dict(self._timetables)
+        self._link()
+
+    # The steps that every interface takes. They run as they stand, or compiled.
+
+    def _ready(self, ahead: int) -> bool:
+        """Look up the schedules for the last step or the next, unless `_prepare` is due."""
+        for i in range(len(self._timing)):
+            count = self._episodes + 1 if self._timing[i, _PER_EPISODE] else self._steps + ahead
+            place = count - self._timing[i, _FIRST]
+            if not 0 <= place < self._timing[i, _COUNT]:
+                return False
+            self._words[self._timing[i, _WORD]] = self._timetable[i, place]
+        return not self._crowded
+
+    def _choose(self, s: int) -> int:
+        a = whole(self.choose(s))
+        if not 0 <= a < self.n_actions:
+            raise ValueError("choose must return a whole number from 0 to n_actions - 1")
+        return a
+
+    def _learn(self, s: int, a: int, r: float, s2: int, terminated: bool, truncated: bool) -> None:
+        self.learn(s, a, r, s2, terminated)
+        self._steps += 1
+        self._last = s2
+        if terminated or truncated:
+            self._close(terminated)
+
+    def _close(self, terminated: bool) -> None:
+        self.finish(self._last, terminated)
+        self._episodes += 1
+        self._last = -1
+
+    # The rest is always Python.
+
+    def _check(self, settings: dict[str, Any]) -> None:
+        """Check the settings against each other, and complete them."""
+
+    def _reward_range(self) -> tuple[float, float, str]:
+        """Return the least and the greatest reward, and what an error calls a reward."""
+        return -sys.float_info.max, sys.float_info.max, "reward"
+
+    def _own_fields(self) -> dict[str, Any]:
+        """Return the declarations, which may depend on the settings."""
+        return self._fields
+
+    def _shown_settings(self) -> dict[str, Any]:
+        """Return the settings, less those left at None. A method may have changed a real one."""
+        now = {
+            k: v if k in self._timetables else getattr(self, k) for k, v in self._settings.items()
+        }
+        left = {k for k in self._unset if self._declared[k].read or now[k] is None} - {"alpha"}
+        order = dict.fromkeys([*(key for key in ("alpha", "gamma", "initial") if key in now), *now])
+        return {key: now[key] for key in order if key not in left}
+
+    def _allocate(self, bits: np.random.BitGenerator, width: int = 1) -> None:
+        n, features = self._observations.n, self._settings.get("features")
+        sizes = {"state": n, "action": self._actions.n, "pair": n * self._actions.n}
+        sizes["feature"] = n if features is None else np.shape(features)[-1]
+        fields = self._own_fields()
+        self._memory = Memory(type(self), fields, self._settings, sizes, self._lanes, width)
+        self.rng = np.random.Generator(bits)
+        for name, bound in zip(("_lowest", "_highest"), self._reward_range(), strict=False):
+            self._memory.view((name,))[:] = bound
+        for name, value in self._settings.items():
+            if self._declared[name].is_real:
+                self._store(name, value)
+        self._link()
+
+    def _unused(self, bits: np.random.BitGenerator, alphas: Any = None) -> Self:
+        """Return a copy of this unused agent, which may learn at many step sizes at once."""
+        twin = object.__new__(type(self))
+        vars(twin).update(self.__getstate__(), rng=np.random.Generator(bits))
+        if alphas is None:
+            twin.__setstate__(vars(twin))
+        else:
+            twin._allocate(bits, len(alphas))
+            spread(twin._memory.view(("alpha",)))[:] = alphas
+        return twin
+
+    def _link(self) -> None:
+        self._learners: dict[int, Self] = {}
+        self._linked_rng = self.rng
+        self._memory.link(self.rng)
+        self._memory.bind(self, None if self._lanes else 0, self.rng)
+
+    def _learner(self, lane: int) -> Self:
+        """Return the object that one lane's methods see as `self`."""
+        if not self._lanes:
+            return self
+        if lane not in self._learners:
+            self._learners[lane] = learner = object.__new__(type(self))
+            vars(learner).update(vars(self), _lanes=0)
+            self._memory.bind(learner, lane, self.rng)
+        return self._learners[lane]
+
+    def _store(self, name: str, value: Any) -> None:
+        if not isinstance(value, Schedule):
+            self._timetables.pop(name, None)
+        else:
+            if name not in self._timetables or self._timetables[name].schedule is not value:
+                self._timetables[name] = Timetable(self._declared[name], value)
+            value = np.ravel(value(np.array([1])))[0]
+        spread(self._memory.view((name,))).T[...] = math.nan if value is None else value
+        # Nothing is covered yet, so the next step asks for `_prepare`.
+        self._memory.outside["_timing",] = np.zeros((len(self._timetables), 4), np.int64)
+
+    def _change(self, name: str, value: Any) -> None:
+        settings = self._settings | {name: self._declared[name].checked(value, self._lanes)}
+        self._check(settings)
+        cell, value = self._cells[name], settings[name]
+        if type(cell) is memoryview and type(value) is float and name not in self._timetables:
+            cell[0], self._settings = value, settings  # Quick, as a loop may do this at each step.
+            return
+        self._settings = settings
+        self._store(name, value)
+        self._link()
+
+    def _prepare(self, ahead: int, lanes: Any = slice(None)) -> None:
+        """Do for these lanes what compiled code cannot: grow windows, and evaluate schedules."""
+        memory = self._memory
+        if memory.view(("_crowded",)).any():
+            memory.grow()
+        timing, stretches = [], []
+        for name, timetable in self._timetables.items():
+            per_episode = timetable.schedule.per == "episode"
+            counts = memory.view(("_episodes" if per_episode else "_steps",))[lanes]
+            counts = counts + (1 if per_episode else ahead)
+            first, values = timetable.covering(int(counts.min()), int(counts.max()))
+            timing.append((memory.offset(name), per_episode, first, len(values)))
+            stretches.append(values)
+        if timing:
+            memory.outside["_timing",] = np.array(timing, np.int64)
+            longest = max(map(len, stretches))
+            rows = [np.resize(v, longest) if len(v) < longest else v for v in stretches]
+            memory.outside["_timetable",] = np.array(rows) if len(rows) > 1 else rows[0][None]
+        self._link()
 
 
-class Learner(NamedTuple):
-    """Everything that a learner knows. An agent leaves the fields that it has no use for at None.
-
-    The shapes below are those that a rule sees. The agent stores every array with one more,
-    leading axis, over its independent learners; tuples are shared by all of them. S counts states
-    and A actions. K counts step sizes: a sweep replays each episode for many of them at once.
-    """
-
-    clock: Any  # a CLOCK record
-
-    # Settings: numbers, where NaN stands for None.
-    alpha: Any = None  # (K,) in prediction
-    gamma: Any = None
-    n: Any = None
-    lambda_: Any = None
-    epsilon: Any = None
-    tau: Any = None
-    c: Any = None
-    noise: Any = None
-    prior_sd: Any = None
-    variant: Any = None  # a bool: first visits only, replacing traces, or a baseline
-    policy: Any = None  # a tuple of one table, (S, A)
-    features: Any = None  # a tuple of two tables, (S, m): see features.sparse
-
-    # Estimates.
-    v: Any = None  # (S, K) values, or (number of features, K) weights
-    q: Any = None  # (S, A)
-    counts: Any = None  # (S,) or (S, A)
-    preferences: Any = None  # (S, A)
-    baseline: Any = None  # (S,)
-    prior: Any = None  # (S, A) means, or (2,) Beta parameters and trials as (3,)
-    equations: Any = None  # (2, S, S + 2): see prediction.batch
-
-    # Memory of the open episode.
-    episode: Any = None  # a ring of records: see core.episode
-    seen: Any = None  # (S,) the last episode in which each state was updated
-    trace: Any = None  # (S,) or (S * A,): see core.traces
-    traced: Any = None  # the indices of the traces that are not zero
-    dutch: Any = None  # (S, K)
-    old: Any = None  # (K,) see prediction.true_online
-
-    # Working space.
-    target: Any = None  # (K,)
-    returns: Any = None  # (length of `episode`, K)
-    scores: Any = None  # (A,)
-    weights: Any = None  # (S, A) each action's chance, not normalised
-    shortcut: Any = None  # (S, 2) what a bandit keeps so as not to go over every arm
-
-
-@rule
-def make_step(s: Any, a: Any, r: float, after: Any, terminated: bool, truncated: bool) -> Step:
-    """Return a `Step` with unsigned indices, which skip Numba's handling of negative ones."""
-    state: Any = np.uint32(s)
-    action: Any = np.uint32(a)
-    next_state: Any = np.uint32(after)
-    return Step(state, action, r, next_state, terminated, truncated)
-
-
-@rule
-def step_size(alpha: float, count: int) -> float:
-    """Return α, or 1/count, which makes a sample average, if α is None."""
-    return 1 / count if alpha != alpha else alpha
+def _signature(settings: dict[str, Setting]) -> inspect.Signature:
+    kind = inspect.Parameter
+    defaults = {k: kind.empty if v.default is REQUIRED else v.default for k, v in settings.items()}
+    keywords = [
+        kind(k, kind.KEYWORD_ONLY, default=v) for k, v in (defaults | {"seed": None}).items()
+    ]
+    return inspect.Signature([kind("env", kind.POSITIONAL_OR_KEYWORD), *keywords])

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from agents.core.arrays import Flags
 from agents.core.layers import changes, lanes_of, wrappers_of
-from agents.core.learner import Flags
 from agents.core.spaces import Span, spans
 
 if TYPE_CHECKING:

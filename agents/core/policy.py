@@ -7,8 +7,8 @@ from typing import Any, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from agents.core.arrays import Flags, Floats
 from agents.core.checks import show, table_size
-from agents.core.learner import Flags, Floats
 from agents.core.spaces import Span
 
 Policy: TypeAlias = ArrayLike | Mapping[int, Any] | Callable[[Any], Any] | None

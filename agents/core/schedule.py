@@ -8,8 +8,8 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
+from agents.core.arrays import Ints
 from agents.core.checks import real, show
-from agents.core.learner import Ints
 
 Per = Literal["step", "episode"]
 

@@ -1,69 +1,18 @@
-"""The real-valued hyperparameters: their ranges, and how they are read and set."""
+"""Settings' values: how they are shown, and how they fill a table."""
 
-import math
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from agents.core.checks import reals, show
-from agents.core.learner import Floats, Ints
+from agents.core.arrays import Floats
+from agents.core.checks import show
 from agents.core.schedule import Schedule
 
-Scheduled: TypeAlias = ArrayLike | Schedule
 
-# name: (low, high, whether low itself is ruled out)
-RANGES = {
-    "alpha": (0, math.inf, False),
-    "gamma": (0, 1, False),
-    "lambda_": (0, 1, False),
-    "epsilon": (0, 1, False),
-    "tau": (0, math.inf, True),
-    "c": (0, math.inf, False),
-    "noise": (0, math.inf, True),
-    "prior_sd": (0, math.inf, True),
-}
-SCHEDULABLE = ("alpha", "epsilon", "tau")
-
-
-def checked(name: str, value: Any) -> Floats:
-    """Return the number or numbers of a setting, if they are in its range."""
-    low, high, above = RANGES[name]
-    return reals(name, value, low, high, above=above)
-
-
-def scheduled(name: str, schedule: Schedule, counts: Ints) -> Any:
-    """Return a schedule's checked value, or values, at `counts`."""
-    values = np.asarray(schedule(counts))
-    if values.shape not in ((), counts.shape):
-        raise ValueError(f"{name}'s schedule must give a value for each count, got {show(values)}")
-    if values.size == 1 and values.dtype == float and 0 < values.item() < 1:
-        return values  # In every range. This spares a single learner the slower check.
-    low, high, above = RANGES[name]
-    return reals(f"{name} from its schedule", values, low, high, above=above)
-
-
-class Setting:
-    """An attribute that shows one of an agent's settings, and can change a real-valued one."""
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
-
-    def __get__(self, agent: Any, owner: type | None = None) -> Any:
-        if agent is None:
-            return self
-        value = agent._settings.get(self.name)
-        return read_only(value) if isinstance(value, np.ndarray) else value
-
-    def __set__(self, agent: Any, value: Any) -> None:
-        if self.name not in RANGES or self.name not in agent._settings:
-            raise AttributeError(f"{self.name} is set only when the agent is made")
-        agent._set(self.name, value)
-
-
-def read_only(array: Any) -> Any:
+def read_only(array: ArrayLike) -> NDArray[Any]:
     """Return a copy that cannot be written to."""
     copy = np.array(array, order="C")
     copy.setflags(write=False)

@@ -7,8 +7,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 from gymnasium.vector import AutoresetMode, VectorEnv
 
+from agents.core.arrays import Flags, Ints
 from agents.core.checks import show
-from agents.core.learner import Flags, Ints
 
 INT, FLOAT, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import agents
-from agents.core.learner import Flags, Floats
+from agents.core.arrays import Flags, Floats
 from agents.core.settings import describe
 from agents.core.spaces import spans
 from agents.diagnosis import report

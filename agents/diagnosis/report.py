@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from agents.core.learner import Step
-from agents.diagnosis.scripts import Script
+from agents.diagnosis.scripts import Script, Step
 
 _MOST_LINES = 8
 

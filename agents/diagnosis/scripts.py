@@ -1,12 +1,22 @@
 """The tiny environment, and the scripted episodes that both learners are fed."""
 
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
 
-from agents.core.learner import Step
+
+class Step(NamedTuple):
+    """One transition, as `update` takes it."""
+
+    state: int
+    action: int
+    reward: float
+    next_state: int
+    terminated: bool
+    truncated: bool
+
 
 Episode = list[Step]
 Script = list[Episode]  # what one new learner is fed

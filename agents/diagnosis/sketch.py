@@ -11,9 +11,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from agents.core.exploration import epsilon_greedy_chances, softmax_chances
-from agents.core.learner import Floats, Step
-from agents.diagnosis.scripts import Episode
+from agents.blocks.choosing import epsilon_greedy_chances, softmax
+from agents.core.arrays import Floats
+from agents.diagnosis.scripts import Episode, Step
 
 NextValue = Literal["state", "taken", "greatest", "expected"]
 
@@ -104,7 +104,7 @@ class Sketch:
         if r.tau is None:
             epsilon_greedy_chances(row, r.epsilon or 0.0, chances)
         else:
-            softmax_chances(row, r.tau, chances)
+            softmax(row, r.tau, chances)
         return chances @ row
 
     def _add(self, entry: Any, change: float, template: str, *numbers: Any) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from agents.core.learner import Flags, Floats
+from agents.core.arrays import Flags, Floats
 from agents.exact.model import Model
 
 # Rounding errors grow with the expected length of an episode. Past this, few digits are left.

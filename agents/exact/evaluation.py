@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from agents.core.arrays import Floats
 from agents.core.checks import real
-from agents.core.learner import Floats
 from agents.core.policy import Policy, policy_table
 from agents.exact.chain import Chain
 from agents.exact.model import Model, read_model

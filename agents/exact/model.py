@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from agents.core.arrays import Flags, Floats
 from agents.core.checks import reals, show
 from agents.core.layers import changes, is_wrapper, outdated, wrappers_of
-from agents.core.learner import Flags, Floats
 from agents.core.spaces import Span, spans
 
 _FORM = "P[state][action], a list of (probability, next state, reward, terminated)"
@@ -126,7 +126,7 @@ def published_start(env: Any) -> Any:
 def parse_model(table: Any, start: Any, observations: Span, actions: Span) -> Model:
     """Return the model that a toy-text table and a start distribution describe."""
     n, n_actions = observations.n, actions.n
-    counts, columns = _entries(table, observations, actions)
+    counts, columns = list_outcomes(table, observations, actions)
     rows = np.repeat(np.arange(n * n_actions), counts)
     columns[:, 1] -= observations.start
     chance, after, reward, terminated = columns.T
@@ -177,7 +177,7 @@ def _entry(table: Any, key: int) -> Any:
     return table[key] if key < len(table) else None
 
 
-def _entries(table: Any, observations: Span, actions: Span) -> tuple[Any, Floats]:
+def list_outcomes(table: Any, observations: Span, actions: Span) -> tuple[Any, Floats]:
     """Return how many outcomes each row lists, and all of them."""
     counts, listed = [], []
     try:

@@ -4,6 +4,7 @@ It starts from a policy that heads for the end, and changes an action only for a
 one. So a tie at γ = 1 never turns into dithering.
 """
 
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -11,9 +12,10 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
+from agents.core.arrays import Flags, Floats, Ints
 from agents.core.checks import real
-from agents.core.compile import kernel
-from agents.core.learner import Flags, Floats, Ints
+from agents.engine.gate import COMPILE_AFTER, gate_for
+from agents.engine.layout import Packed
 from agents.exact.chain import Chain, NoValueError
 from agents.exact.evaluation import chain_of
 from agents.exact.model import Model, read_model
@@ -88,15 +90,13 @@ def _refuse_even_cycles(model: Model, values: Floats) -> None:
 
 def _iterate(model: Model, policy: Ints, gamma: float) -> Floats:
     """Improve `policy` in place until it is optimal, and return its values."""
-    moves = model.goes_on
-    sparse_rows = moves.indptr.astype(np.int64), moves.indices.astype(np.int64), moves.data
-    rewards, turns = np.where(model.legal.ravel(), model.rewards, -np.inf), 0
+    improver, turns = _Improver(model, gamma, policy), 0
     while True:
         chain = _chain(model, policy, gamma)
         values = chain.values()
         # A gain counts if it exceeds the rounding error, which scales with the rewards summed.
         noise = 1e-15 * (100 + chain.longest) * chain.sum_over_episode(chain.reward_sizes)
-        if not _improve(sparse_rows, rewards, gamma, noise + 1e-300, values.copy(), policy):
+        if not improver.improve(values.copy(), noise + 1e-300):
             return values
         turns += 1
         if turns == _PATIENCE * model.actions.n:
@@ -122,33 +122,45 @@ def _try_constant_actions(model: Model, policy: Ints, gamma: float, noise: Float
             best = np.maximum(best, values)
 
 
-@kernel
-def _improve(
-    moves: Any, rewards: Floats, gamma: float, noise: Floats, values: Floats, policy: Ints
-) -> bool:
-    """Sweep up and down the states, taking better actions. Return whether any was found.
+class _Improver:
+    """Takes better actions for a policy, in place. A large model makes this worth compiling."""
 
-    Values are raised in place, so that a gain can cross a long chain in one sweep.
-    """
-    bounds, next_states, chances = moves
-    n, n_actions, changed = len(values), len(rewards) // len(values), False
-    for turn in range(2 * n):
-        s = min(turn, 2 * n - 1 - turn)
-        best, best_q, own_q = 0, -np.inf, 0.0
-        for a in range(n_actions):
-            row = s * n_actions + a
-            q = rewards[row]
-            for j in range(bounds[row], bounds[row + 1]):
-                q += gamma * chances[j] * values[next_states[j]]
-            if q > best_q:
-                best, best_q = a, q
-            if a == policy[s]:
-                own_q = q
-        if best_q > own_q + noise[s]:
-            policy[s], own_q, changed = best, best_q, True
-        if own_q > values[s] + noise[s]:
-            values[s] = own_q
-    return changed
+    def __init__(self, model: Model, gamma: float, policy: Ints) -> None:
+        moves = model.goes_on
+        self.bounds, self.after = moves.indptr.astype(np.int64), moves.indices.astype(np.int64)
+        self.chances, self.gamma, self.policy = moves.data, gamma, policy
+        self.rewards = np.where(model.legal, model.rewards.reshape(model.legal.shape), -np.inf)
+
+    def improve(self, values: Floats, noise: Floats) -> bool:
+        """Return whether any action gains more than `noise`."""
+        gate, began = gate_for(_Improver.sweep), time.perf_counter()
+        if gate.is_open(COMPILE_AFTER, due=len(self.chances) / 4):
+            packed = Packed(self)
+            if call := gate.kernel(_Improver.sweep, packed.layout, (values, noise)).call:
+                return bool(call(packed.address, values, noise))
+        changed = self.sweep(values, noise)
+        gate.count(0, time.perf_counter() - began)
+        return changed
+
+    def sweep(self, values: Floats, noise: Floats) -> bool:
+        """Go up and down the states. Values rise in place, so a gain can cross a long chain."""
+        (n, n_actions), policy, changed = self.rewards.shape, self.policy, False
+        for turn in range(2 * n):
+            s = min(turn, 2 * n - 1 - turn)
+            best, best_q, own_q = 0, -np.inf, 0.0
+            for a in range(n_actions):
+                row, q = s * n_actions + a, self.rewards[s, a]
+                for j in range(self.bounds[row], self.bounds[row + 1]):
+                    q += self.gamma * self.chances[j] * values[self.after[j]]
+                if q > best_q:
+                    best, best_q = a, q
+                if a == policy[s]:
+                    own_q = q
+            if best_q > own_q + noise[s]:
+                policy[s], own_q, changed = best, best_q, True
+            if own_q > values[s] + noise[s]:
+                values[s] = own_q
+        return changed
 
 
 def _head_for(model: Model, goals: Flags, gamma: float) -> tuple[Ints, Flags]:

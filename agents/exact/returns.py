@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from agents.core.arrays import Floats
 from agents.core.checks import real, reals, table_size, whole
-from agents.core.learner import Floats
 from agents.core.policy import Policy, policy_table
 from agents.exact.model import read_model
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from agents.core.arrays import Floats, Ints
 from agents.core.checks import reals, table_size, whole
-from agents.core.learner import Floats, Ints
 from agents.core.outline import Outline
 
 
@@ -47,21 +47,14 @@ def tiles(env: Any, width: int, tilings: int = 1, *, margin: int | None = None) 
     return _padded(_indicators(tile + np.cumsum(sizes) - sizes), margin)
 
 
-def checked(features: Any, n_observations: int) -> Floats:
-    """Return a user's feature table as floats."""
-    table = reals("features", features)
-    if table.ndim != 2 or len(table) != n_observations or table.size == 0:
-        rule = f"have shape ({n_observations}, n_features)"
-        raise ValueError(f"features must {rule}, got shape {table.shape}")
+def checked(features: Any, outline: Outline) -> Floats | None:
+    """Check the setting `features`."""
+    if features is None:
+        return None
+    table, n = reals("features", features), outline.observations.n
+    if table.ndim != 2 or len(table) != n or table.size == 0:
+        raise ValueError(f"features must have shape ({n}, n_features), got shape {table.shape}")
     return table
-
-
-def sparse(table: Floats) -> tuple[Any, Floats]:
-    """Return each row's columns that are not zero, and their values, padded with zeros."""
-    width = max(1, int(np.count_nonzero(table, axis=1).max()))
-    columns = np.argsort(table == 0, axis=1, kind="stable")[:, :width]
-    values = np.take_along_axis(table, columns, axis=1)
-    return np.ascontiguousarray(columns, np.uint32), np.ascontiguousarray(values)
 
 
 def _inner(env: Any, margin: int | None) -> tuple[int, int]:

@@ -1,41 +1,16 @@
 """Monte Carlo prediction."""
 
-from typing import Any
-
-import numpy as np
-from numpy.typing import ArrayLike
-
-from agents.core.checks import flag
-from agents.core.compile import rule
-from agents.core.episode import WHOLE_EPISODE, recall, remember, sum_to_end
-from agents.core.learner import Learner
-from agents.core.loops import Rules
-from agents.core.policy import Policy
-from agents.core.settings import Scheduled, Setting
-from agents.prediction.base import Predictor, follow_policy
-from agents.prediction.estimates import bootstrap, move_toward
+from agents.blocks.estimates import step_size
+from agents.blocks.window import Window
+from agents.core.fields import table
+from agents.prediction.base import LinearPredictor
 
 
-@rule
-def monte_carlo(me: Learner, last_state: int, terminated: bool) -> None:
-    """Update the episode's states, oldest first (Sutton and Barto, equation 6.1).
+class MonteCarlo(LinearPredictor):
+    """Monte Carlo prediction (Sutton and Barto, equation 6.1); with `features`, its gradient form.
 
     G = R_{t+1} + γ R_{t+2} + ... + γ^(T-t-1) R_T, plus γ^(T-t) V(S_T) if truncated
     V(S_t) ← V(S_t) + α [G - V(S_t)]
-    """
-    first_visits_only, episode = me.variant, me.clock.episodes + 1
-    sum_to_end(me, 0)
-    for t in range(me.clock.t):
-        past = recall(me, t)
-        if first_visits_only and me.seen[past.state] == episode:
-            continue
-        me.seen[past.state] = episode
-        bootstrap(me, past.reward, past.discount, last_state, terminated)
-        move_toward(me, past.state, me.target)
-
-
-class MonteCarlo(Predictor):
-    """Monte Carlo prediction; with `features`, gradient Monte Carlo.
 
     Args:
         env: A single or vector environment with `Discrete` spaces.
@@ -48,22 +23,25 @@ class MonteCarlo(Predictor):
         seed: Seeds the choice of actions.
     """
 
-    _rules = Rules(follow_policy, remember, monte_carlo)
-    first_visit = Setting()
+    alpha: float | None = None
+    first_visit: bool = False
+    episode = Window()
+    number = table(dtype=int)  # of this episode
+    last_seen = table("state", dtype=int)  # the episode of each state's latest update
 
-    def __init__(
-        self,
-        env: Any,
-        *,
-        alpha: Scheduled | None = None,
-        first_visit: bool = False,
-        gamma: ArrayLike = 1.0,
-        policy: Policy = None,
-        initial: ArrayLike = 0.0,
-        features: ArrayLike | None = None,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(env, policy, initial, seed, features, alpha=alpha, gamma=gamma)
-        self._declare_variant("first_visit", first_visit, flag("first_visit", first_visit))
-        self._keep(seen=self._zeros(self._observations.n, dtype=np.int64))
-        self._look_back(WHOLE_EPISODE)
+    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
+        """Wait for the episode's end."""
+        self.episode.add(s, a, r)
+
+    def finish(self, s: int, terminated: bool) -> None:
+        """Update the episode's states, oldest first."""
+        self.number += 1
+        while len(self.episode) > 0:
+            rewards, discount = self.episode.discounted(self.gamma)
+            state, _, _ = self.episode.pop()
+            if self.first_visit and self.last_seen[state] == self.number:
+                continue
+            self.last_seen[state] = self.number
+            G = rewards + discount * (0.0 if terminated else self.V[s])
+            self.N[state] += 1
+            self.V[state] += step_size(self.alpha, self.N[state]) * (G - self.V[state])  # (6.1)

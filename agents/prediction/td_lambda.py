@@ -1,40 +1,15 @@
 """TD(λ) with eligibility traces."""
 
-from typing import Any
-
-from numpy.typing import ArrayLike
-
-from agents.core.compile import rule
-from agents.core.learner import Learner, Step
-from agents.core.loops import Rules
-from agents.core.policy import Policy
-from agents.core.settings import Scheduled, Setting
-from agents.core.traces import TraceKind, add_traces, clear_traces, decay, visit
-from agents.prediction.base import Predictor, follow_policy
-from agents.prediction.estimates import bootstrap
-
-
-@rule
-def td_lambda(me: Learner, step: Step) -> None:
-    """Share the TD error among recent states (Sutton and Barto, equations 12.5 to 12.7).
-
-    δ = R + γ V(S') - V(S)
-    z(S) ← z(S) + 1;  V ← V + α δ z;  z ← γ λ z
-    """
-    bootstrap(me, step.reward, me.gamma, step.next_state, step.terminated)
-    change = me.target  # Its space is reused.
-    for k in range(len(change)):
-        change[k] = me.alpha[k] * (me.target[k] - me.v[step.state, k])  # α δ
-    visit(me, step.state)
-    for state in me.traced[: me.clock.n_traced]:
-        z = me.trace[state]
-        for k in range(len(change)):
-            me.v[state, k] += change[k] * z
-    decay(me, me.gamma * me.lambda_)
+from agents.blocks.traces import Traces, trace_kind
+from agents.core.fields import setting
+from agents.prediction.base import Predictor
 
 
 class TDLambda(Predictor):
-    """TD(λ) prediction.
+    """TD(λ) prediction (Sutton and Barto, section 12.2).
+
+    δ = R + γ V(S') - V(S)
+    z(S) ← z(S) + 1;  V ← V + α δ z;  z ← γ λ z
 
     Args:
         env: A single or vector environment with `Discrete` spaces.
@@ -47,22 +22,20 @@ class TDLambda(Predictor):
         seed: Seeds the choice of actions.
     """
 
-    _rules = Rules(follow_policy, td_lambda, clear_traces)
-    _can_average = False
-    lambda_ = Setting()
-    trace = Setting()
+    alpha: float = setting(0.1, low=0)
+    lambda_: float = setting(0.8, low=0, high=1, scheduled=False)
+    trace: str = setting("accumulating", read=trace_kind)
+    z = Traces()
 
-    def __init__(
-        self,
-        env: Any,
-        *,
-        lambda_: ArrayLike = 0.8,
-        alpha: Scheduled = 0.1,
-        trace: TraceKind = "accumulating",
-        gamma: ArrayLike = 1.0,
-        policy: Policy = None,
-        initial: ArrayLike = 0.0,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(env, policy, initial, seed, lambda_=lambda_, alpha=alpha, gamma=gamma)
-        add_traces(self, self._observations.n, trace)
+    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
+        """Share the TD error among recent states."""
+        delta = r + self.gamma * (0.0 if terminated else self.V[s2]) - self.V[s]  # (12.6)
+        self.z.visit(s, self.trace == "replacing")
+        change = self.alpha * delta
+        for state in self.z.active():
+            self.V[state] += change * self.z[state]  # (12.7)
+        self.z.decay(self.gamma * self.lambda_)  # (12.5)
+
+    def finish(self, s: int, terminated: bool) -> None:
+        """Clear the traces."""
+        self.z.decay(0.0)

@@ -1,10 +1,13 @@
 """How long a run lasts, and the rule that it is spent on one problem."""
 
+import math
+from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
 from gymnasium.vector import VectorEnv
 
 from agents.core.checks import whole
+from agents.core.layers import lanes_of, time_limit
 
 
 class Budget(NamedTuple):
@@ -25,8 +28,8 @@ class Budget(NamedTuple):
     def check_one_problem(self, env: Any) -> None:
         """Refuse a run that can be seen to cross a reset which changes the problem."""
         if reset_effect(env):
-            longest = 1 if self.unit == "episode" else _episode_limit(env) or self.size
-            if self.size > longest:
+            is_short = self.unit == "episode" or env.metadata.get("one_step_episodes")
+            if self.size > (1 if is_short else _episode_limit(env)):
                 raise self.crossing(env)
 
     def crossing(self, env: Any) -> ValueError:
@@ -43,12 +46,25 @@ def reset_effect(env: Any) -> str | None:
     return env.metadata.get("reset_changes_problem")  # type: ignore[no-any-return]
 
 
-def _episode_limit(env: Any) -> int | None:
-    if env.metadata.get("one_step_episodes"):
-        return 1
+def longest_episode(env: Any, most: int) -> int:
+    """Return the length at which to give up on an episode, or -1 if it has a limit of its own."""
+    lanes = lanes_of(env) or [env]
+    has_own = all(
+        isinstance(getattr(lane.unwrapped, "max_steps", None), Integral) for lane in lanes
+    )
+    return -1 if has_own or _episode_limit(env) < math.inf else most
+
+
+def endless(steps: int) -> ValueError:
+    """Return the error for such an episode."""
+    return ValueError(
+        f"an episode has gone on for {steps:,} steps, and the environment has no time limit: give "
+        "it max_episode_steps, or give steps= in place of episodes="
+    )
+
+
+def _episode_limit(env: Any) -> float:
     if not isinstance(env, VectorEnv):
-        return getattr(env.spec, "max_episode_steps", None)
-    inner: Any = env.unwrapped
-    if hasattr(inner, "get_attr"):
-        return getattr(inner.get_attr("spec")[0], "max_episode_steps", None)
-    return getattr(inner, "max_episode_steps", None)
+        return time_limit(env)
+    own = getattr(env.unwrapped, "max_episode_steps", None)
+    return max(map(time_limit, lanes_of(env)), default=own or math.inf)

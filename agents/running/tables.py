@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.core.learner import Floats
+from agents.core.arrays import Floats
 from agents.core.settings import describe
 from agents.core.spaces import Span, spans
 

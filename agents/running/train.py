@@ -1,5 +1,6 @@
 """`train`: one agent, one environment."""
 
+import math
 from contextlib import nullcontext
 from typing import Any
 
@@ -9,17 +10,22 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
+from agents.core.arrays import Floats
 from agents.core.checks import whole
 from agents.core.global_state import own_generators
+from agents.core.progress import progress_bar
 from agents.core.settings import describe
 from agents.core.spaces import is_next_step, spans
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts, warn
-from agents.running.loops import lane_tables, run_lanes, run_single
+from agents.running.driver import Report, SingleRun, takes_shortcut
+from agents.running.lanes import run_lanes
+from agents.running.loop import Books
 from agents.running.problems import check_same_problem
-from agents.running.progress import progress_bar
 from agents.running.results import attributes, check_fits
-from agents.running.tables import read_table, table_axes, table_name
+from agents.running.tables import table_axes
+from agents.running.tally import EPISODE_MEASURES, MEASURES, STEP_MEASURES
+from agents.running.worlds import shortcut
 from agents.scoring.scorer import Scorer, Truth
 
 
@@ -65,58 +71,50 @@ def train(
     lanes = env.num_envs if is_vector else 1
     _check_match(agent, env, lanes)
     budget.check_one_problem(env)
-    name, dims = table_name(agent) or "", table_axes(agent, env) if record else {}
-    axes = tuple(dims.values())
-    entries = record * int(np.prod([axis.n for axis in axes]))
-    check_fits(lanes * budget.size * (4 + entries), f"use fewer {budget.unit}s, or record=False")
-    scorer = Scorer(error_weights, true_values)
-    found = scorer.truth(env, agent) if episodes else None
+    dims = table_axes(agent, env) if record else {}
+    shape = tuple(axis.n for axis in dims.values())
+    entries = record * math.prod(shape)
+    check_fits(lanes * budget.size * (5 + entries), f"use fewer {budget.unit}s, or record=False")
+    found = Scorer(error_weights, true_values).truth(env, agent) if episodes else None
     truth = found if isinstance(found, Truth) else None
     check_same_problem(agent, env, seed)
     if seed is not None and not isinstance(agent, Agent):
         env.action_space.seed(seed + 1)
-    estimate = np.empty((lanes, budget.size, *(axis.n for axis in axes)) if record else 0)
-
-    def keep_table(due: Any, positions: Any) -> None:
-        table = lane_tables(agent, due) if is_vector else read_table(getattr(agent, name), axes)
-        estimate[due, positions] = table
-
-    recorder = keep_table if record else None
     end_episode = getattr(agent, "end_episode", lambda: None)
     end_episode()
-    with (
-        progress_bar(progress, 1, "train") as bar,
-        nullcontext() if seed is None else own_generators(seed),
-    ):
+    generators = nullcontext() if seed is None else own_generators(seed)
+    with progress_bar(progress, 1, "train") as bar, generators:
 
         def report(done: float) -> None:
             bar.update(done - bar.n)
 
         try:
             if is_vector:
-                tally, doubts = run_lanes(agent, env, budget, seed, truth, report, True, recorder)
-                curves = tally.curves()
+                estimate = np.empty((lanes, budget.size, *shape)) if record else None
+                curves, doubts = run_lanes(agent, env, budget, seed, truth, report, estimate)
             else:
-                curves, doubts = run_single(agent, env, budget, seed, truth, report, recorder)
+                books = Books(budget, 1, summed=False, keep=True, entries=entries, along=record)
+                curves, doubts = _run_single(agent, env, books, seed, truth, report)
+                estimate = books.tables.kept[0, :, :-1].reshape(-1, *shape) if record else None
         finally:
             end_episode()
 
     doubts = doubts.merged(Doubts.about(found))
     warn(doubts.reasons(type(agent)))
-    curves = {name: curves[name] for name in curves if name not in doubts.left_out()}
+    curves = {name: curves[name] for name in MEASURES if name in curves.keys() - doubts.left_out()}
     coords = {"run": np.arange(lanes)} if is_vector else {}
     coords[budget.unit] = np.arange(1, budget.size + 1)
     data: dict[str, Any] = {measure: (tuple(coords), curve) for measure, curve in curves.items()}
     if record:
         for dim, axis in dims.items():
             coords[dim] = axis.start + np.arange(axis.n)
-        data["estimate"] = tuple(coords), estimate if is_vector else estimate[0]
+        data["estimate"] = tuple(coords), estimate
     spec = env.unwrapped.spec
     attrs = attributes(
         seed,
         doubts.basis(found),
         agent=type(agent),
-        agent_kwargs=agent._settings if isinstance(agent, Agent) else {},
+        agent_kwargs=agent._shown_settings() if isinstance(agent, Agent) else {},
         agent_seed=agent._seed if isinstance(agent, Agent) else None,
         env=spec.id if spec else type(env.unwrapped),
         env_kwargs=spec.kwargs if spec else {},
@@ -126,14 +124,25 @@ def train(
     return xarray.Dataset(data, coords, attrs)
 
 
+def _run_single(
+    agent: Any, env: Any, books: Books, seed: int | None, truth: Truth | None, report: Report
+) -> tuple[dict[str, Floats], Doubts]:
+    obs = env.reset(seed=seed)[0]
+    cut = shortcut(env) if takes_shortcut(agent, env) else None
+    names, doubts = SingleRun(agent, env, cut, obs, truth, books, due=books.size).finish(report)
+    order = STEP_MEASURES if books.by_step else (*EPISODE_MEASURES, "rms_error")
+    curves = zip(order, [*books.curves.kept[0], *books.errors.kept[0]], strict=True)
+    return {name: curve[:-1] for name, curve in curves if name in names}, doubts
+
+
 def _check_match(agent: Any, env: Any, lanes: int) -> None:
     observations, actions = spans(env)
     if isinstance(agent, type) or not (hasattr(agent, "act") and hasattr(agent, "update")):
         raise ValueError(f"agent must be an instance with act and update, got {describe(agent)}")
     if not isinstance(agent, Agent):
         return
-    made_for = agent._observations, agent._actions, agent._is_vector, agent._lanes
-    if made_for != (observations, actions, isinstance(env, VectorEnv), lanes):
+    made_for = agent._observations, agent._actions, agent._lanes
+    if made_for != (observations, actions, lanes * isinstance(env, VectorEnv)):
         raise ValueError(f"{agent!r} was made for other spaces or lanes than those of {env}")
     if agent._next_step_mode != is_next_step(env):
         raise ValueError(f"{agent!r} was made for another autoreset mode than that of {env}")

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.core.arrays import Floats
 from agents.core.global_state import own_generators
-from agents.core.learner import Floats
 from agents.core.policy import policy_table
 from agents.exact.model import Model
 from agents.scoring.trial import Trial

@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from agents.core.agent import Agent
+from agents.core.arrays import Floats
 from agents.core.checks import reals
 from agents.core.layers import lanes_of, wrappers_of
-from agents.core.learner import Floats
 from agents.core.outline import Outline
 from agents.core.policy import policy_table
 from agents.core.spaces import spans
@@ -147,7 +147,9 @@ class Scorer:
 
 def follows_policy(agent: Any) -> bool:
     """Return whether it is our own code that draws this agent's actions from its `policy`."""
-    return isinstance(agent, Predictor) and type(agent).act is Agent.act
+    cls = type(agent)
+    ours = isinstance(agent, Predictor) and not vars(agent).keys() & {"act", "choose"}
+    return ours and (cls.act, cls.choose) == (Agent.act, Predictor.choose)
 
 
 def _problems(env: Any) -> Iterator[tuple[Any, Any]]:

@@ -1,76 +1,91 @@
-"""Cutting a sweep into tasks.
+"""Cutting a sweep into tasks, and choosing which of them are compiled.
 
-Random numbers follow the blocks of runs, so the blocks never depend on the workers, nor on which
-other agents and settings are in the sweep.
+Sums are merged block by block, so the blocks depend on the size of the work alone: never on the
+workers, on what else is in the sweep, or on whether anything is compiled.
 """
 
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from itertools import pairwise
-from typing import Any
 
-from agents.bandits.neural import NeuralBandit
-from agents.prediction.base import Actor
-from agents.sweeping.tasks import Job, Task, takes_lanes
+from agents.engine.gate import warn_once
+from agents.running.driver import gate_of
+from agents.sweeping.tasks import Job, Task
 from agents.sweeping.variants import Variant
-from agents.sweeping.walks import SharedWalks, collect
 
-_MOST_LANES = 8192  # of a native vector environment
-_MOST_COPIES = 32  # of any other
-_MOST_ENTRIES = 2**22  # in a block's tables, or its collected episodes
-_MOST_EPISODES = 32_768  # collected at once
-_MOST_REPLAYED_RUNS = 1024
+_STEPS_IN_AN_EPISODE = 25  # a guess
+_STEPS_TO_SET_UP = 30  # Making a run's agent and environment takes as long as so many steps.
+_LEAST_STEPS, _MOST_STEPS = 500_000, 16_000_000  # in a block that can be compiled
+_MOST_RUNS = 2**13
+_MOST_LANES, _MOST_ENTRIES = 4096, 2**22  # in a vector environment, and in its curves or tables
 
 
 class Plan:
     """The tasks of a sweep, made as they are needed, and a rough idea of their cost."""
 
-    def __init__(self, job: Job, variants: list[Variant], runs: int, table_size: int) -> None:
-        self._runs, self._native = runs, job.source.is_native
-        self._groups: list[tuple[list[Variant], int, int]] = []
+    def __init__(self, job: Job, variants: list[Variant], runs: int) -> None:
+        self._job, self._runs = job, runs
+        self._steps = (
+            runs * job.budget.size * (1 if job.budget.unit == "step" else _STEPS_IN_AN_EPISODE)
+        )
         self.total_runs = runs * sum(len(variant.places) for variant in variants)
         self.compiled_seconds = self.python_seconds = 0.0
-        native, size = self._native, job.budget.size
-        by_policy: dict[Any, list[Variant]] = {}
+        self._due: Counter[object] = Counter()
         for variant in variants:
-            if variant.replays:
-                key = None if variant.policy is None else variant.policy.tobytes()
-                by_policy.setdefault(key, []).append(variant)
-                continue
-            steps = runs * size * (1 if job.budget.unit == "step" else 25)
-            if takes_lanes(variant, job.source):
-                block = min(_MOST_LANES if native else _MOST_COPIES, _MOST_ENTRIES // table_size)
-            else:
-                block = min(runs // 16, _MOST_COPIES, _MOST_ENTRIES // size)
-            if native and getattr(variant.cls, "vectorized", False):
-                self.compiled_seconds += 5e-8 * steps
-            else:
-                self.python_seconds += (3e-4 if variant.cls is NeuralBandit else 1e-5) * steps
-            self._groups.append(([variant], max(1, block), 0))
-        for family in by_policy.values():
-            length = _episode_length(job, family[0]) if runs * size > 16 else 1
-            at_once = max(1, min(_MOST_EPISODES, int(_MOST_ENTRIES / length)))
-            block = min(_MOST_REPLAYED_RUNS if native else _MOST_COPIES, at_once // size)
-            steps = runs * size * int(length)
-            self.compiled_seconds += 5e-8 * steps * len(family)
-            self.python_seconds += 0 if native else 1e-5 * steps
-            self._groups.append((family, max(1, block), at_once))
+            self._due[variant.cls] += len(variant.places) * (self._steps + _STEPS_TO_SET_UP * runs)
+        self._compiles: dict[object, bool] = {}
+        self._chosen = [chosen for variant in variants for chosen in self._choose(variant)]
 
-    def tasks(self, workers: int) -> Iterator[Task]:
+    def _choose(self, variant: Variant) -> Iterator[tuple[Variant, bool]]:
+        """Yield the variant, or one for each of its step sizes, and whether it runs in bulk."""
+        if self._can_bulk(variant) and self._is_compiled(variant):
+            self.compiled_seconds += 2e-8 * self._steps * (1 + variant.width / 64)
+            yield variant, True
+        elif variant.alphas is not None:
+            for single in variant.apart():
+                yield from self._choose(single)
+        else:
+            self.python_seconds += getattr(variant.cls, "seconds_per_step", 1e-5) * self._steps
+            yield variant, False
+
+    def _can_bulk(self, variant: Variant) -> bool:
+        source = self._job.source
+        is_alike = source.has_one_model or (source.redraws and not variant.is_scored)
+        return variant.pattern is not None and source.dynamics is not None and is_alike
+
+    def _is_compiled(self, variant: Variant) -> bool:
+        """Compile now if the work calls for it, so that any warning or Ctrl-C is the caller's."""
+        agent = variant.pattern
+        assert agent is not None
+        gate, due = gate_of(agent, self._job.source.dynamics, variant.width), self._due[variant.cls]
+        if gate not in self._compiles:
+            gate.notice_changes()
+            self._compiles[gate] = False
+            done = gate_of(agent, self._job.source.dynamics).done * (variant.width > 1)
+            if gate.is_open(agent.compile_after, due + done) and not agent._is_held(due):
+                with variant.blamed():
+                    driver = self._job._replace(budget=self._job.budget._replace(size=1)).in_bulk(
+                        variant, range(1)
+                    )
+                self._compiles[gate] = driver.kernel is not None
+                warn_once(variant.cls, driver.fault * (variant.width == 1))
+        return self._compiles[gate]
+
+    def tasks(self) -> Iterator[Task]:
         """Yield the tasks. Each variant's blocks come in order."""
-        for variants, block, at_once in self._groups:
-            blocks = -(-self._runs // block)
-            bounds = (self._runs * i // blocks for i in range(blocks + 1))
-            # Workers left over share a block's variants.
-            parts = min(len(variants), -(-workers // blocks))
-            for first, last in pairwise(bounds):
-                shared = SharedWalks() if self._native else None
-                for part in range(parts):
-                    yield Task(variants[part::parts], range(first, last), at_once, shared)
+        for variant, in_bulk in self._chosen:
+            blocks = min(self._runs, self._blocks(variant))
+            for first, last in pairwise(self._runs * i // blocks for i in range(blocks + 1)):
+                yield Task(variant, range(first, last), in_bulk, self._due[variant.cls])
 
-
-def _episode_length(job: Job, variant: Variant) -> float:
-    """Return the mean length of a few trial episodes, which only decides how many to collect."""
-    with closing(job.source.vector(4)) as env:
-        walks = collect(Actor(env, variant.policy, 0), env, 0, 4, False, lambda: None)
-    return float(walks.lengths.mean())
+    def _blocks(self, variant: Variant) -> int:
+        runs, size, rules = self._runs, self._job.budget.size, self._job.source.rules
+        if variant.takes_lanes:
+            entries = max(size, rules.observations.n * rules.actions.n)
+            most = _MOST_LANES if self._job.source.is_native else 32
+            return -(-runs // max(1, min(most, _MOST_ENTRIES // entries)))
+        if not self._can_bulk(variant):
+            return max(16, runs // 32)
+        # A power of two is shared evenly among the usual numbers of cores.
+        few = 1 << min(4, (self._steps // _LEAST_STEPS // 2).bit_length())
+        return max(few, self._steps // _MOST_STEPS, runs // _MOST_RUNS)

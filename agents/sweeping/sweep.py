@@ -11,10 +11,10 @@ import xarray
 from numpy.typing import ArrayLike
 
 from agents.core.checks import flag, seed_sequence, show, whole
-from agents.core.spaces import spans
+from agents.core.global_state import own_generators
+from agents.core.progress import progress_bar
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts, warn
-from agents.running.progress import progress_bar
 from agents.running.results import attributes, check_fits, storable
 from agents.scoring.scorer import Scorer
 from agents.sweeping.grid import grid_axes, make_axis
@@ -89,30 +89,30 @@ def sweep(
     sizes = {storable(axis.name): len(axis.values) for axis in dims}
     settings = math.prod(sizes.values())
 
-    source = EnvSource(env, dict(env_kwargs or {}), budget)
-    with closing(source.single()) as probe:
-        observations, actions = spans(probe)
-        budget.check_one_problem(probe)
+    with own_generators(0):
+        source = EnvSource(env, dict(env_kwargs or {}), budget)
+    with closing(source.probe):
+        observations = source.rules.observations
+        budget.check_one_problem(source.probe)
         points = (3 if episodes else 4) * budget.size + keep_values * observations.n
         advice = f"use fewer settings or {budget.unit}s, or keep_runs=False"
-        check_fits(settings * points * (2 + keep_runs * runs), advice)
+        # Beside the result, each worker holds three sums for each point.
+        check_fits(points * (settings * (2 + keep_runs * runs) + 3), advice)
         scorer = Scorer(error_weights, true_values) if episodes else None
-        may_replay = bool(episodes) and not (source.changes_at_reset or source.options)
-        variants = make_variants(agents, axes, dict(agent_kwargs or {}), probe, scorer, may_replay)
+        variants = make_variants(agents, axes, dict(agent_kwargs or {}), source, scorer)
         if keep_values and not any(variant.has_values for variant in variants):
             raise ValueError("keep_values needs an agent that has values")
-
-    independent = source.is_native and not source.changes_at_reset
-    job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values, independent)
-    plan = Plan(job, variants, runs, observations.n * actions.n)
-    totals = Totals(settings, runs, keep_runs)
-    with progress_bar(progress, plan.total_runs, "sweep") as bar:
-        run_plan(job, plan, n_jobs, bar, totals.add)
+        job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values)
+        plan, totals = Plan(job, variants, runs), Totals(settings, runs, keep_runs)
+        with progress_bar(progress, plan.total_runs, "sweep") as bar:
+            run_plan(job, plan, n_jobs, bar, totals.add)
 
     bases: dict[str, dict[str, Any]] = {}
     reasons = []
     for variant in variants:
-        doubts = Doubts.about(variant.truth).merged(totals.doubts.get(variant.places[0], Doubts()))
+        doubts = Doubts.about(variant.truth)
+        for place in variant.places:
+            doubts = doubts.merged(totals.doubts.get(place, Doubts()))
         totals.drop(doubts.left_out(), variant.places)
         reasons += doubts.reasons(variant.cls)
         if basis := doubts.basis(variant.truth):

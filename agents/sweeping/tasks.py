@@ -1,33 +1,27 @@
-"""The three ways to run a block of runs: by replay, on lanes, or one run at a time."""
+"""Running a block of runs: all at once in compiled code, one by one, or as lanes."""
 
-from collections.abc import Callable
-from contextlib import closing
-from functools import cached_property, partial
+from contextlib import ExitStack, closing
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents.bandits.neural import NeuralBandit
 from agents.core.agent import Agent
-from agents.core.checks import seed_sequence
+from agents.core.arrays import Floats
 from agents.core.global_state import own_generators
-from agents.core.spaces import spans
-from agents.prediction.base import Actor
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts
-from agents.running.loops import Report, run_lanes, run_single
-from agents.running.summary import Summary, summarise
-from agents.running.tables import read_table
+from agents.running.driver import Driver, Report, SingleRun, findings
+from agents.running.lanes import run_lanes
+from agents.running.loop import Books
+from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES, Summary
 from agents.scoring.scorer import Scorer, Truth, Unscored
-from agents.sweeping.replay import Replayer
+from agents.sweeping.bulk import bulk_driver
 from agents.sweeping.source import EnvSource
+from agents.sweeping.streams import AGENT, PROBLEM, Streams
 from agents.sweeping.variants import Variant
-from agents.sweeping.walks import SharedWalks, Walks, collect
 
-_MOST_LANES_TO_COLLECT = 2048
-
-# The places in the grid, and each measure's summary there.
-Found = list[tuple[list[int], dict[str, Summary], Doubts]]
+# Some places in the grid, each measure's summary there, and what speaks against those.
+Found = tuple[list[int], dict[str, Summary], Doubts]
 
 
 class Job(NamedTuple):
@@ -40,179 +34,115 @@ class Job(NamedTuple):
     keep_values: bool
     error_weights: Any
     true_values: Any
-    independent_episodes: bool  # as they are where native lanes share one published model
 
-    def seeds(self, first_run: int) -> list[int]:
-        """Return a seed for the environment and one for the agent, alike for every setting."""
-        state = seed_sequence(self.seed, first_run).generate_state(2, np.uint64)
-        # The agent's has 32 bits, as a user's class may hand it to a generator that takes no more.
-        return [int(state[0]) >> 1, int(state[1]) >> 32]
-
-    def summarise(self, curves: dict[str, Any]) -> dict[str, Summary]:
-        """Return the summary of each measure's curves, of shape (runs, points, K)."""
-        return {name: summarise(each, self.keep_runs) for name, each in curves.items()}
+    def books(self, variant: Variant, runs: int, width: int = 1) -> Books:
+        """Return empty books for a block of runs."""
+        entries = self.source.rules.observations.n * (self.keep_values and variant.has_values)
+        return Books(
+            self.budget, runs, summed=True, keep=self.keep_runs, entries=entries, width=width
+        )
 
     def truth(
         self, variant: Variant, env: Any, agent: Any, scorer: Scorer
     ) -> tuple[Truth | None, Doubts]:
         """Return the truth for this environment, which may differ from the others."""
         found = variant.truth
-        if isinstance(found, Truth) and (self.source.options or not self.source.is_native):
+        if isinstance(found, Truth) and not self.source.has_one_model:
             found = scorer.truth(env, agent, variant.passed(), tried=False)
         return (None, Doubts(found)) if isinstance(found, Unscored) else (found, Doubts())
 
+    def in_bulk(self, variant: Variant, runs: range) -> Driver:
+        """Return the driver of a block of runs, all at once."""
+        assert variant.pattern is not None
+        width, alphas = variant.width, variant.alphas
+        alphas = None if alphas is None else np.resize(alphas, width)
+        books, streams = self.books(variant, len(runs), width), Streams(self.seed, runs)
+        truth = variant.truth if isinstance(variant.truth, Truth) else None
+        driver = bulk_driver(variant.pattern, alphas, self.source, truth, books, streams, len(runs))
+        driver.packed.kept.append(streams)
+        return driver
+
 
 class Task(NamedTuple):
-    """Some variants, and a block of runs."""
+    """A variant, and a block of its runs."""
 
-    variants: list[Variant]
+    variant: Variant
     runs: range
-    episodes_at_once: int = 0  # for a replay
-    shared: SharedWalks | None = None
+    in_bulk: bool
+    due: float  # the steps of all the work like this
 
 
 def run_task(job: Job, task: Task, report: Report) -> Found:
     """Return the summaries of a task's runs."""
-    variant = task.variants[0]
-    if variant.replays:
-        return _replay(job, task, report)
-    run = _on_lanes if takes_lanes(variant, job.source) else _one_by_one
+    variant, runs = task.variant, task.runs
     with variant.blamed():
-        return [(variant.places, *run(job, variant, task.runs, report))]
+        if task.in_bulk:
+            driver = job.in_bulk(variant, runs)
+            if not driver.kernel:
+                raise RuntimeError(f"a worker cannot compile what the caller did: {driver.fault}")
+            driver.finish(report)
+            turns, truth = driver.block.turns, variant.truth
+            names, doubts = findings(turns, truth if isinstance(truth, Truth) else None)
+            return variant.places, _summaries(turns[0].books, names, variant, len(runs)), doubts
+        run = _on_lanes if variant.takes_lanes else _one_by_one
+        return variant.places, *run(job, task, report)
 
 
-def takes_lanes(variant: Variant, source: EnvSource) -> bool:
-    """Return whether this agent is run on a vector environment."""
-    # On lanes even the neural agent meets the same drawn arms as our others.
-    if source.options and variant.truth:
-        return False  # Each run has a model of its own.
-    paired = (source.changes_at_reset or bool(source.options)) and variant.cls is NeuralBandit
-    return paired or bool(getattr(variant.cls, "vectorized", False))
+def _summaries(books: Books, names: list[str], variant: Variant, runs: int) -> dict[str, Summary]:
+    order, settings = STEP_MEASURES if books.by_step else EPISODE_MEASURES, len(variant.places)
+    found = {name: books.curves.summary(m, runs) for m, name in enumerate(order) if name in names}
+    if "rms_error" in names:
+        found["rms_error"] = books.errors.summary(0, runs, settings)
+    if len(books.entries):
+        found["estimate"] = books.tables.summary(0, runs, settings)
+    return found
 
 
-def _on_lanes(
-    job: Job, variant: Variant, runs: range, report: Report
-) -> tuple[dict[str, Summary], Doubts]:
-    env_seed, agent_seed = job.seeds(runs.start)
-    with closing(job.source.vector(len(runs))) as env:
-        agent: Any
-        if variant.cls is NeuralBandit:
-            with closing(job.source.single()) as one:
-                agent = _SideBySide([variant.make(one, job.seeds(run)[1]) for run in runs])
-        else:
-            agent = variant.make(env, agent_seed)
-        truth, doubts = job.truth(variant, env, agent, Scorer(job.error_weights, job.true_values))
-        tally, more = run_lanes(
-            agent, env, job.budget, env_seed, truth, report, job.keep_runs, None, job.source.options
-        )
-    found = tally.summaries()
+def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary], Doubts]:
+    variant, source, count = task.variant, job.source, len(task.runs)
+    streams, books = Streams(job.seed, task.runs), job.books(variant, count)
+    scorer, names, doubts = Scorer(job.error_weights, job.true_values), [], Doubts()
+    with closing(source.supply()) as supply:
+        for number in range(count):
+            report(number / count)
+            env_seed, agent_seed = streams.seeds(number)
+            with ExitStack() as python:
+                python.enter_context(own_generators(agent_seed))
+                env = next(supply)
+                if not isinstance(variant.pattern, Agent):
+                    env.action_space.seed(env_seed + 1)
+                if hasattr(env.unwrapped, "draw_from"):
+                    env.unwrapped.draw_from(streams.seeded(number, PROBLEM), source.redraws)
+                agent = variant.make(env, agent_seed)
+                if isinstance(agent, Agent):
+                    streams.seeded(number, AGENT, agent.rng)
+                truth, before = job.truth(variant, env, agent, scorer)
+                cut, obs = source.begin(env, agent, streams, number)
+                run = SingleRun(agent, env, cut, obs, truth, books, number, task.due)
+                run.driver.compile_if_due()
+                if run.driver.kernel:
+                    python.close()  # Compiled code draws from no global generator.
+                found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
+            names, doubts = [*{*names, *found}], doubts.merged(before).merged(after)
+    return _summaries(books, names, variant, count), doubts
+
+
+def _on_lanes(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary], Doubts]:
+    variant, count, streams = task.variant, len(task.runs), Streams(job.seed, task.runs)
+    env_seed, agent_seed = streams.seeds(0)
+    with own_generators(agent_seed), closing(job.source.vector(streams, count)) as env:
+        env.action_space.seed(env_seed + 1)
+        agent = variant.make(env, agent_seed)
+        truth, before = job.truth(variant, env, agent, Scorer(job.error_weights, job.true_values))
+        curves, after = run_lanes(agent, env, job.budget, env_seed, truth, report)
     if job.keep_values and variant.has_values:
-        found |= job.summarise({"estimate": np.array(agent.values, float)[..., None]})
-    return found, doubts.merged(more)
+        curves["estimate"] = np.array(agent.values, float)
+    found = {name: _summarised(each, job.keep_runs) for name, each in curves.items()}
+    return found, before.merged(after)
 
 
-def _one_by_one(
-    job: Job, variant: Variant, runs: range, report: Report
-) -> tuple[dict[str, Summary], Doubts]:
-    curves: list[dict[str, Any]] = []
-    doubts = Doubts()
-    scorer = Scorer(job.error_weights, job.true_values)
-
-    def report_run(done: float) -> None:
-        report((len(curves) + done) / len(runs))
-
-    for run in runs:
-        report_run(0)
-        env_seed, agent_seed = job.seeds(run)
-        with own_generators(agent_seed), closing(job.source.single()) as env:
-            env.action_space.seed(agent_seed + 1)
-            if job.source.options:
-                env.reset(seed=env_seed + 1, options=job.source.options)
-            agent = variant.make(env, agent_seed)
-            truth, before = job.truth(variant, env, agent, scorer)
-            curve, after = run_single(agent, env, job.budget, env_seed, truth, report_run)
-            curves.append(curve)
-            doubts = doubts.merged(before).merged(after)
-            if job.keep_values and variant.has_values:
-                curves[-1]["estimate"] = read_table(agent.values, spans(env)[:1])
-    blank = np.zeros(job.budget.size)
-    names = dict.fromkeys(name for curve in curves for name in curve)
-    stacked = {name: np.array([c.get(name, blank) for c in curves])[..., None] for name in names}
-    return job.summarise(stacked), doubts
-
-
-def _replay(job: Job, task: Task, report: Report) -> Found:
-    runs, episodes, variants = len(task.runs), job.budget.size, task.variants
-    total, found = runs * episodes, []
-    rewards, lengths = np.empty((2, runs, episodes, 1))
-    replayers: dict[int, Replayer] = {}
-    scorer = Scorer(job.error_weights, job.true_values)
-    with closing(_Walker(job, task)) as walker, closing(job.source.single()) as one:
-        for first in range(0, total, task.episodes_at_once):
-            count = min(task.episodes_at_once, total - first)
-            get = partial(walker.collect, first, count, partial(report, first / total))
-            walks = task.shared.get(get) if task.shared and count == total else get()
-            rewards.flat[first : first + count] = walks.rewards
-            lengths.flat[first : first + count] = walks.lengths
-            share = count / total / len(variants)
-            for i, variant in enumerate(variants):
-                if not isinstance(variant.truth, Truth) and not job.keep_values:
-                    continue
-                with variant.blamed():
-                    if first == 0:
-                        agent = variant.make(one, 0)
-                        env = one if job.source.is_native else walker.env
-                        truth, _ = job.truth(variant, env, agent, scorer)
-                        sizes = runs, episodes, job.keep_values
-                        replayers[i] = Replayer(agent, variant.alphas, truth, *sizes)
-                    replayers[i].learn(walks, _part_of(report, first / total + i * share, share))
-                if first + count == total:  # At once, so that few variants' curves are ever held.
-                    found.append(
-                        (variant.places, job.summarise(replayers.pop(i).measures()), Doubts())
-                    )
-    everywhere = [place for variant in variants for place in variant.places]
-    return [*found, (everywhere, job.summarise({"reward": rewards, "length": lengths}), Doubts())]
-
-
-class _Walker:
-    """A block's environment and policy, made on first use: another thread may do the collecting."""
-
-    def __init__(self, job: Job, task: Task) -> None:
-        self._job, self._task = job, task
-        self._env_seed, self._agent_seed = job.seeds(task.runs.start)
-
-    @cached_property
-    def env(self) -> Any:
-        lanes = len(self._task.runs)
-        if self._job.independent_episodes:  # Then a long run can draw on many lanes.
-            episodes = min(lanes * self._job.budget.size, self._task.episodes_at_once)
-            lanes = min(episodes, _MOST_LANES_TO_COLLECT)
-        return self._job.source.vector(lanes)
-
-    def collect(self, first: int, count: int, poll: Callable[[], None]) -> Walks:
-        if first == 0:
-            self._actor = Actor(self.env, self._task.variants[0].policy, self._agent_seed)
-        seed = None if first else self._env_seed
-        return collect(self._actor, self.env, seed, count, self._job.independent_episodes, poll)
-
-    def close(self) -> None:
-        if "env" in vars(self):
-            self.env.close()
-
-
-def _part_of(report: Report, start: float, share: float) -> Report:
-    return lambda done: report(start + done * share)
-
-
-class _SideBySide:
-    """Single agents as one vector agent, for one episode."""
-
-    def __init__(self, agents: list[Agent]) -> None:
-        self._agents = agents
-
-    def act(self, obs: Any) -> Any:
-        return np.array([agent.act(o) for agent, o in zip(self._agents, obs, strict=True)])
-
-    def update(self, *transitions: Any) -> None:
-        for agent, *transition in zip(self._agents, *transitions, strict=True):
-            agent.update(*transition)
+def _summarised(curves: Floats, keep: bool) -> Summary:
+    with np.errstate(all="ignore"):  # A diverged run stays in the data.
+        points = np.column_stack([curves, curves.mean(axis=1)])
+        mean, squares = points.mean(axis=0), points.var(axis=0) * len(points)
+    return Summary(mean[None], squares[None], curves[None] if keep else None)

@@ -5,8 +5,7 @@ from typing import Any
 import numpy as np
 
 from agents.running.doubts import Doubts
-from agents.running.summary import Summary
-from agents.running.tally import MEASURES
+from agents.running.tally import MEASURES, Summary
 from agents.sweeping.tasks import Found
 
 
@@ -20,25 +19,26 @@ class Totals:
 
     def add(self, runs: range, found: Found) -> None:
         """Merge in a block, all of whose earlier runs are in already (Chan's formula)."""
-        share = len(runs) / runs.stop
-        with np.errstate(all="ignore"):  # A diverged run stays in the data.
-            for listed, summaries, doubts in found:
-                self.doubts[listed[0]] = doubts.merged(self.doubts.get(listed[0], Doubts()))
-                places = np.array(listed)
-                for name, block in summaries.items():
-                    points = block.mean.shape[1] - 1
-                    mean, squares, curves = self._measures.get(name) or self._new(name, points)
-                    if runs.start == 0:
-                        mean[places], squares[places] = block.mean, block.squares
-                    else:
-                        so_far = mean[places]
-                        gap = block.mean - so_far
-                        squares[places] += block.squares + gap**2 * runs.start * share
-                        mean[places] = np.where(
-                            np.isfinite(gap), so_far + gap * share, so_far + block.mean
-                        )
-                    if curves is not None:
-                        curves[places, runs.start : runs.stop] = block.curves
+        listed, summaries, doubts = found
+        self.doubts[listed[0]] = doubts.merged(self.doubts.get(listed[0], Doubts()))
+        is_run = listed[-1] - listed[0] + 1 == len(listed)  # A slice spares the copies.
+        places = slice(listed[0], listed[-1] + 1) if is_run else listed
+        for name, block in summaries.items():
+            points = block.mean.shape[1] - 1
+            mean, squares, curves = self._measures.get(name) or self._new(name, points)
+            if curves is not None:
+                curves[places, runs.start : runs.stop] = block.curves
+            if runs.start == 0:
+                mean[places], squares[places] = block.mean, block.squares
+                continue
+            with np.errstate(all="ignore"):  # A diverged run stays in the data.
+                gap = block.mean - mean[places]
+                shift = gap * (len(runs) / runs.stop)
+                mean[places] += shift
+                gap *= shift
+                gap *= runs.start
+                gap += block.squares
+                squares[places] += gap
 
     def drop(self, names: list[str], places: list[int]) -> None:
         """Take back these measures at these settings."""
@@ -56,7 +56,8 @@ class Totals:
         for name in sorted(self._measures, key=MEASURES.index):
             mean, squares, curves = self._measures[name]
             along = "observation" if name == "estimate" else unit
-            sem = np.sqrt(squares / (runs * (runs - 1) or np.nan))
+            squares /= runs * (runs - 1) or np.nan
+            sem = np.sqrt(squares, out=squares)
             for suffix, table in ("", mean), ("_sem", sem):
                 data[name + suffix] = (*dims, along), table[:, :-1].reshape(*shape, -1)
                 if along == unit:

@@ -3,22 +3,27 @@
 import inspect
 import itertools
 from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import cache, partial
+from contextlib import contextmanager, nullcontext
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from agents.core.agent import Agent
+from agents.core.arrays import Floats
 from agents.core.checks import show
 from agents.core.global_state import own_generators
-from agents.core.learner import Floats
-from agents.core.settings import checked, describe
-from agents.prediction.base import Predictor
+from agents.core.settings import describe
+from agents.running.driver import takes_shortcut
 from agents.running.tables import table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
+from agents.sweeping.source import EnvSource
+from agents.sweeping.streams import blank
 
-_MOST_STEP_SIZES = 128  # in one replay, so that its tables stay in the processor's cache
+# How many step sizes can go through a rule at once. Each width is compiled apart.
+_NARROW, _WIDE = 8, 128
+_MOST_WIDE_ENTRIES = 2**22
 
 
 class Variant(NamedTuple):
@@ -27,14 +32,35 @@ class Variant(NamedTuple):
     cls: Any
     settings: dict[str, Any]
     places: list[int]  # in the flattened grid; several only with `alphas`
-    alphas: Floats | None = None  # step sizes to replay together
+    alphas: Floats | None = None  # step sizes that go together
     truth: Truth | Unscored | None = None  # on the first environment
     has_values: bool = False
-    replays: bool = False
-    policy: Floats | None = None
+    takes_lanes: bool = False
+    pattern: Agent | None = None  # an unused one, if a copy of it is as good as a new one
+
+    @property
+    def width(self) -> int:
+        """The number of step sizes in each entry of its tables, with those that only pad."""
+        return 1 if self.alphas is None else _NARROW if len(self.alphas) <= _NARROW else _WIDE
+
+    @property
+    def is_scored(self) -> bool:
+        """Whether it has an `rms_error`."""
+        return isinstance(self.truth, Truth)
+
+    def apart(self) -> Iterator["Variant"]:
+        """Yield a variant for each of `alphas`."""
+        assert self.alphas is not None
+        assert self.pattern is not None
+        for place, alpha in zip(self.places, self.alphas.tolist(), strict=True):
+            pattern, settings = self.pattern._unused(blank()), self.settings | {"alpha": alpha}
+            pattern._change("alpha", alpha)
+            yield self._replace(settings=settings, places=[place], alphas=None, pattern=pattern)
 
     def make(self, env: Any, seed: int) -> Any:
         """Return a new agent."""
+        if self.pattern is not None:
+            return self.pattern._unused(blank())
         return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
 
     def passed(self) -> dict[str, Any]:
@@ -57,9 +83,8 @@ def make_variants(
     agents: list[Any],
     axes: list[Axis],
     shared: dict[str, Any],
-    env: Any,
+    source: EnvSource,
     scorer: Scorer | None,
-    may_replay: bool,
 ) -> list[Variant]:
     """Return a variant for each agent and point of the grid. Each is built once, as its check."""
     shape = [len(axis.values) for axis in axes]
@@ -67,25 +92,60 @@ def make_variants(
     variants = []
     for agent, agent_places in zip(agents, places, strict=True):
         cls, fixed = _unpack(agent, shared, axes)
-        # A subclass may act or learn in its own way, so only our own classes are replayed.
-        ours = isinstance(cls, type) and cls.__module__.startswith("agents.")
-        replays = may_replay and ours and issubclass(cls, Predictor)
-        for variant in _expand(cls, fixed, axes, agent_places, replays):
+        can_widen = _is_declared(cls) and source.dynamics is not None
+        for variant in _expand(
+            cls, fixed, axes, agent_places, _width(cls, source) if can_widen else 1
+        ):
             with variant.blamed():
-                if variant.alphas is not None:
-                    checked("alpha", variant.alphas)
-                with own_generators(0):
-                    built = variant.make(env, 0)
-                if not (hasattr(built, "act") and hasattr(built, "update")):
-                    raise ValueError(f"agent must have act and update, got {describe(cls)}")
-                truth = scorer.truth(env, built, variant.passed()) if scorer else None
-            policy = built.policy if replays else None
-            variant = variant._replace(truth=truth, replays=replays, policy=policy)
-            variants.append(variant._replace(has_values=table_name(built) == "values"))
+                variant = _checked(variant, source, scorer)
+            if variant.alphas is None or variant.pattern is not None:
+                variants.append(variant)
+                continue
+            for place, alpha in zip(variant.places, variant.alphas.tolist(), strict=True):
+                settings = variant.settings | {"alpha": alpha}
+                variants.append(variant._replace(settings=settings, places=[place], alphas=None))
     return variants
 
 
-@cache
+def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Variant:
+    cls, env = variant.cls, source.probe
+    if variant.alphas is not None:
+        cls._declared["alpha"].numbers(variant.alphas, "alpha")
+    with nullcontext() if _is_declared(cls) else own_generators(0):
+        built = variant.make(env, 0)
+    if not (hasattr(built, "act") and hasattr(built, "update")):
+        raise ValueError(f"agent must have act and update, got {describe(cls)}")
+    is_direct = takes_shortcut(built, env)
+    variant = variant._replace(
+        truth=scorer.truth(env, built, variant.passed()) if scorer else None,
+        has_values=table_name(built) == "values",
+        takes_lanes=not is_direct and bool(getattr(cls, "vectorized", False)),
+    )
+    if isinstance(built, Agent):
+        # Reading a function as a policy takes thousands of calls, so it is done once.
+        read = {k: getattr(built, k) for k, v in variant.settings.items() if callable(v)}
+        read = {k: v for k, v in read.items() if isinstance(v, np.ndarray)}
+        variant = variant._replace(settings=variant.settings | read)
+    if is_direct and _is_declared(cls) and source.dynamics is not None:
+        return variant._replace(pattern=built)
+    return variant
+
+
+def _is_declared(cls: Any) -> bool:
+    """Return whether all that a class's instances hold is what it declares."""
+    return isinstance(cls, type) and issubclass(cls, Agent) and cls.__init__ is Agent.__init__
+
+
+def _width(cls: type[Agent], source: EnvSource) -> int:
+    """Return how many step sizes may go together."""
+    follows = any(getattr(field, "follows_alpha", False) for field in cls._fields.values())
+    if not (follows and "alpha" in cls._declared and cls._declared["alpha"].is_real):
+        return 1
+    fits = [w for w in (_NARROW, _WIDE) if w * source.rules.observations.n <= _MOST_WIDE_ENTRIES]
+    return max(fits, default=1)
+
+
+@lru_cache
 def _takes_seed(cls: Any) -> bool:
     parameters = inspect.signature(cls).parameters.values()
     return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
@@ -113,14 +173,15 @@ def _unpack(agent: Any, shared: dict[str, Any], axes: list[Axis]) -> tuple[Any, 
 
 
 def _expand(
-    cls: Any, fixed: dict[str, Any], axes: list[Axis], places: Any, replays: bool
+    cls: Any, fixed: dict[str, Any], axes: list[Axis], places: Any, width: int
 ) -> Iterator[Variant]:
-    """Yield the points of the grid. For a replay, constant step sizes go together."""
+    """Yield the points of the grid. Up to `width` constant step sizes go together."""
     choices: list[list[list[int]]] = []
     for axis in axes:
-        together = replays and axis.name == "alpha"
+        together = width > 1 and axis.name == "alpha"
         joint = [i for i, v in enumerate(axis.values) if together and type(v) in (int, float)]
-        groups = [joint[i : i + _MOST_STEP_SIZES] for i in range(0, len(joint), _MOST_STEP_SIZES)]
+        size = width if len(joint) > 2 * _NARROW else _NARROW
+        groups = [joint[i : i + size] for i in range(0, len(joint), size)]
         choices.append(groups + [[i] for i in sorted(set(range(len(axis.values))) - set(joint))])
     for point in itertools.product(*choices):
         chosen = {a.name: [a.values[i] for i in at] for a, at in zip(axes, point, strict=True)}

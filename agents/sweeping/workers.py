@@ -1,18 +1,26 @@
-"""Running a plan's tasks through joblib, with progress and a way to stop."""
+"""Running a plan's tasks on threads or through joblib, with progress and a way to stop."""
 
+import itertools
 import threading
-import time
 import warnings
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
 from typing import Any
 
+import cloudpickle
 import joblib
 
 from agents.sweeping.plan import Plan
 from agents.sweeping.tasks import Found, Job, Task, run_task
 
 # Below these rough costs, starting threads or processes takes longer than it saves.
-_WORTH_THREADS, _WORTH_PROCESSES = 0.01, 2.0
+_WORTH_THREADS, _WORTH_PROCESSES = 0.002, 2.0
+
+Result = tuple[int, range, Found]
+Call = Callable[[], Result]
 
 
 class _Stopped(BaseException):
@@ -22,36 +30,25 @@ class _Stopped(BaseException):
 class _Watch:
     """Moves the bar for tasks in this process, and stops them: a thread cannot be killed."""
 
-    def __init__(self, bar: Any = None, total: int = 0) -> None:
-        self._bar, self._stopped = bar, False
-        self._left, self._finished = total, threading.Event()
+    def __init__(self, bar: Any = None) -> None:
+        self._bar, self.stopped = bar, False
         self._shown: dict[int, float] = {}
-        self._threads: set[threading.Thread] = set()
+        self.threads: set[threading.Thread] = set()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Watch, ()  # Another process gets a watch that does nothing.
 
-    def run(self, job: Job, number: int, task: Task) -> tuple[int, int, range, Found]:
+    def run(self, job: Job, number: int, task: Task) -> Result:
         """Run a task. The result names it, since the planner keeps no list."""
-        size = len(task.runs) * sum(len(variant.places) for variant in task.variants)
-        self._threads.add(threading.current_thread())
+        self.threads.add(threading.current_thread())
 
         def report(done: float) -> None:
-            if self._stopped:
+            if self.stopped:
                 raise _Stopped
-            self.show(number, done * size)
+            self.show(number, done * len(task.runs) * len(task.variant.places))
 
         report(0)
-        found = run_task(job, task, report)
-        self._left -= size
-        if self._left <= 0:
-            self._finished.set()
-        return number, size, task.runs, found
-
-    def linger(self) -> None:
-        """Wait briefly for the end. joblib looks only every 10 ms, much of a small sweep's time."""
-        self._finished.wait(0.2)
-        time.sleep(2e-4)  # For joblib to take in the last result.
+        return number, task.runs, run_task(job, task, report)
 
     def show(self, number: int, runs_done: float) -> None:
         """Count a task as having done so many runs."""
@@ -61,45 +58,74 @@ class _Watch:
                 self._bar.update(min(step, self._bar.total - self._bar.n))
                 self._shown[number] = runs_done
 
-    def stop(self) -> None:
-        """Make running tasks give up at their next report."""
-        self._stopped = True
-
-    def wait(self) -> None:
-        """Give the threads a moment to end. A user's agent that hangs must not hang us too."""
-        for thread in self._threads - {threading.current_thread()}:
-            thread.join(timeout=1)
-
 
 def run_plan(
     job: Job, plan: Plan, n_jobs: int | None, bar: Any, receive: Callable[[range, Found], None]
 ) -> None:
     """Run every task, and pass on the results in the plan's order."""
-    active = joblib.parallel.get_active_backend
-    # A backend that the user chose is the same whichever is preferred.
-    chosen = type(active(prefer="threads")[0]) is type(active(prefer="processes")[0])
+    backend, configured = joblib.parallel.get_active_backend()
+    config = getattr(joblib.parallel._backend, "config", {})
+    is_chosen = any(
+        isinstance(config.get(key), str | joblib.ParallelBackendBase)
+        for key in ("backend", "prefer", "require")
+    )
     # Python code holds the GIL, so it gains only from processes.
     in_python = plan.python_seconds > plan.compiled_seconds
     cost = plan.python_seconds + plan.compiled_seconds
-    if chosen or cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS):
-        n_jobs = joblib.effective_n_jobs(n_jobs or active()[1] or -1)
+    if not isinstance(config.get("backend"), joblib.ParallelBackendBase):
+        configured = config.get("n_jobs") if isinstance(config.get("n_jobs"), int) else None
+    if is_chosen or cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS):
+        n_jobs = backend.effective_n_jobs(n_jobs or configured or -1)
     else:
         n_jobs = 1
-    watch = _Watch(bar, plan.total_runs)
-    prefer = "processes" if in_python else "threads"
-    parallel = joblib.Parallel(n_jobs, prefer=prefer, return_as="generator", batch_size=1)
-    tasks = enumerate(plan.tasks(n_jobs))
-    results: Any = iter(())
+    watch = _Watch(bar)
+    calls = (partial(watch.run, job, number, task) for number, task in enumerate(plan.tasks()))
+    if n_jobs == 1 and not is_chosen:
+        results: Generator[Result, None, None] = (call() for call in calls)
+    elif is_chosen or in_python:
+        results = _through_joblib(calls, n_jobs, backend)
+    else:
+        results = _on_threads(calls, n_jobs)
     try:
-        results = parallel(joblib.delayed(watch.run)(job, number, task) for number, task in tasks)
-        if n_jobs != 1 and not (chosen or in_python):
-            watch.linger()
-        for number, size, runs, found in results:
+        for number, runs, found in results:
             receive(runs, found)
-            watch.show(number, size)
+            watch.show(number, len(runs) * len(found[0]))
     except BaseException:
-        watch.stop()
+        watch.stopped = True
         with warnings.catch_warnings(action="ignore"):  # joblib would warn of the dropped tasks.
-            getattr(results, "close", lambda: None)()
-        watch.wait()
+            results.close()
+        for thread in watch.threads - {threading.current_thread()}:
+            thread.join(timeout=1)  # A user's agent that hangs must not hang us too.
         raise
+
+
+def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, None]:
+    """Not through joblib, which looks for results only every 10 ms: most of a small sweep's time."""
+    pool = ThreadPoolExecutor(n_jobs)
+    try:
+        waiting: deque[Future[Result]] = deque(
+            map(pool.submit, itertools.islice(calls, 2 * n_jobs))
+        )
+        while waiting:
+            result = waiting.popleft().result()
+            waiting.extend(map(pool.submit, itertools.islice(calls, 1)))
+            yield result
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _through_joblib(
+    calls: Iterator[Call], n_jobs: int, backend: Any
+) -> Generator[Result, None, None]:
+    if backend.supports_return_generator:
+        parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
+        with closing(parallel(joblib.delayed(call)() for call in calls)) as results:
+            yield from results
+        return
+    with joblib.Parallel(n_jobs) as parallel:  # `multiprocessing`, which also pickles less.
+        while batch := list(itertools.islice(calls, 8 * n_jobs)):
+            yield from parallel(joblib.delayed(_unpickled)(cloudpickle.dumps(c)) for c in batch)
+
+
+def _unpickled(call: bytes) -> Result:
+    return cloudpickle.loads(call)()  # type: ignore[no-any-return]

@@ -1,9 +1,11 @@
 """The definition of the bandits. The single form, the vector form and the model all use it."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
 from gym_randomwalk._checks import MAX_MEANS, MAX_TRANSITIONS, at_most, flag, real, whole
@@ -15,10 +17,45 @@ Floats = NDArray[np.float64]
 _ARMS_STREAM = int.from_bytes(b"arms")
 
 
+# (generator, the arm's mean, the arms' `pay_setting`) -> reward
+Pay = Callable[[Generator, float, Any], float]
+
+_FEW_TRIALS = 12
+_INVERSES = tuple(1 / k for k in range(1, _FEW_TRIALS + 1))
+
+
+def gaussian(rng: Generator, mean: float, noise: float) -> float:
+    """Return the mean plus noise."""
+    return mean + noise * rng.standard_normal()
+
+
+def binomial(rng: Generator, mean: float, trials: int) -> float:
+    """Return the number of successes."""
+    return float(rng.binomial(trials, mean / trials))
+
+
+def small_binomial(rng: Generator, mean: float, trials: int) -> float:
+    """Do the same by inversion, as NumPy would, but with no branch for compiled code to guess."""
+    rarer = min(mean, trials - mean) / trials  # That outcome is the one counted.
+    odds, mass, u, count = rarer / (1 - rarer), (1 - rarer) ** trials, rng.random(), 0
+    for k in range(trials):
+        u -= mass
+        count += 1 if u > 0 else 0
+        mass *= odds * (trials - k) * _INVERSES[k]
+    return float(count if 2 * mean <= trials else trials - count)
+
+
+def next_context(rng: Generator, n_contexts: int) -> int:
+    """Return a context, uniformly. This is several times quicker than `rng.integers`."""
+    return int(rng.random() * n_contexts) if n_contexts > 1 else 0
+
+
 class Arms:
     """The expected reward of each arm in each context, and how it is drawn and changes."""
 
-    drift = 0.0
+    drift: float
+    pay: Pay
+    pay_setting: float
 
     def __init__(
         self,
@@ -48,7 +85,9 @@ class Arms:
         at_most("n_contexts * n_arms", math.prod(self.shape), MAX_MEANS)
         seed = 0 if arms_seed is None else whole("arms_seed", arms_seed, 0, math.inf)
         rng = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(_ARMS_STREAM,)))
-        self.means = self.draw(rng, self.shape) if given is None else given
+        self.means = np.empty(self.shape) if given is None else given  # at an episode's start
+        if given is None:
+            self.draw(rng, self.means)
         self.is_fixed = not (self.resample or self.drift)
         is_arbitrary = given is None and arms_seed is None and resample is None
         self.metadata: dict[str, Any] = {"exits": (), "arbitrary_problem": is_arbitrary}
@@ -56,29 +95,15 @@ class Arms:
             cause = "undoes the drift" if self.drift else "draws new arms"
             self.metadata |= {"reset_changes_problem": cause, "one_step_episodes": self.terminate}
 
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        """Return the means of new arms."""
+    def draw(self, rng: Generator, means: Floats) -> None:
+        """Fill `means` with those of new arms."""
         raise NotImplementedError
 
-    def pay(self, rng: np.random.Generator, mean: Any) -> Any:
-        """Return the reward of an arm with this mean."""
-        raise NotImplementedError
-
-    def at_reset(self, rng: np.random.Generator, *lanes: int) -> Floats:
-        """Return the means that an episode starts with, for one bandit or a number of them."""
-        return self.draw(rng, (*lanes, *self.shape)) if self.resample else self.means
-
-    def drifted(self, means: Floats, normals: Floats) -> Floats:
-        """Return the means one step later, given a standard normal number for each."""
-        return means + self.drift * normals
-
-    def context(self, rng: np.random.Generator, size: int | None = None) -> Any:
-        """Return the next context, or `size` of them."""
-        if self.n_observations == 1:
-            return 0
-        # Several times quicker than `rng.integers` for one draw.
-        scaled = rng.random(size) * self.n_observations
-        return scaled.astype(np.int64) if isinstance(scaled, np.ndarray) else int(scaled)
+    def move(self, rng: Generator, means: Floats, room: Floats) -> None:
+        """Let `means` drift by a step. `room` is working space of their shape."""
+        rng.standard_normal(out=room)
+        room *= self.drift
+        means += room
 
     def start_distribution(self) -> Floats:
         """Return the chance of each first context."""
@@ -104,16 +129,15 @@ class BinomialArms(Arms):
 
     def __init__(self, *, probs: ArrayLike | None = None, trials: int = 10, **common: Any) -> None:
         self.trials = whole("trials", trials, 1, 10**9)
+        self.pay = small_binomial if trials <= _FEW_TRIALS else binomial
+        self.pay_setting, self.drift = self.trials, 0.0
         given = None if probs is None else self.trials * _table("probs", probs, 0, 1)
         super().__init__("probs", given, **common)
 
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        """Return the means of new arms."""
-        return self.trials * rng.random(shape)
-
-    def pay(self, rng: np.random.Generator, mean: Any) -> Any:
-        """Return the number of successes."""
-        return 1.0 * rng.binomial(self.trials, mean / self.trials)
+    def draw(self, rng: Generator, means: Floats) -> None:
+        """Fill `means` with those of new arms."""
+        rng.random(out=means)
+        means *= self.trials
 
 
 class GaussianArms(Arms):
@@ -129,19 +153,17 @@ class GaussianArms(Arms):
         spread: float = 1.0,
         **common: Any,
     ) -> None:
-        self.noise = real("noise", noise, 0)
+        self.pay, self.pay_setting = gaussian, real("noise", noise, 0)
         self.drift = real("drift", drift, 0)
         self.center = real("center", center)
         self.spread = real("spread", spread, 0)
         super().__init__("means", None if means is None else _table("means", means), **common)
 
-    def draw(self, rng: np.random.Generator, shape: tuple[int, ...]) -> Floats:
-        """Return the means of new arms."""
-        return rng.normal(self.center, self.spread, shape)
-
-    def pay(self, rng: np.random.Generator, mean: Any) -> Any:
-        """Return the mean plus noise."""
-        return mean + self.noise * rng.standard_normal()
+    def draw(self, rng: Generator, means: Floats) -> None:
+        """Fill `means` with those of new arms."""
+        rng.standard_normal(out=means)
+        means *= self.spread
+        means += self.center
 
 
 def _table(name: str, values: ArrayLike, low: float = -math.inf, high: float = math.inf) -> Floats:

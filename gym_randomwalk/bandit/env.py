@@ -1,14 +1,14 @@
 """The single bandits."""
 
-from operator import index
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
-from gym_randomwalk._checks import bad_action
 from gym_randomwalk.bandit.arms import Arms, BinomialArms, Floats, GaussianArms
-from gym_randomwalk.bandit.scene import BanditScene, Pull
-from gym_randomwalk.single import SingleEnv, StepResult
+from gym_randomwalk.bandit.dynamics import Bandit
+from gym_randomwalk.bandit.scene import BanditScene
+from gym_randomwalk.single import SingleEnv
 
 
 class BanditEnv(SingleEnv[Arms]):
@@ -45,60 +45,37 @@ class BanditEnv(SingleEnv[Arms]):
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         super().__init__(self._arms(**keywords), render_mode)
-        self._set_means(self.problem.means)
-        self._context: int = 0
-        self._last: Pull | None = None
+        self.dynamics: Bandit = Bandit(self.problem)
+        self._problem_rng: Generator | None = None
 
     @property
     def means(self) -> Floats:
         """The current expected rewards: read-only, of shape `(n_contexts, n_arms)`."""
-        return np.broadcast_to(self._means, self.problem.shape)
+        return np.broadcast_to(self.dynamics.means.copy(), self.problem.shape)
 
     @property
-    def last_reward(self) -> float | None:
+    def last_reward(self) -> float:
         """What the latest pull paid, by which one can tell whether a wrapper changed that."""
-        return self._last and self._last[2]
+        return self.dynamics.last_reward
 
-    def step(self, action: Any) -> StepResult:
-        """Pull an arm."""
-        if not self._running:
-            raise self._reset_needed()
-        arms, rng, context = self.problem, self.np_random, self._context
-        try:
-            arm = index(action)
-        except TypeError:
-            raise bad_action(action, arms.n_actions) from None
-        if not 0 <= arm < arms.n_actions:
-            raise bad_action(arm, arms.n_actions)
-        mean = self._means.item(context, arm)
-        regret = self._best[context] - mean
-        reward = arms.pay(rng, mean)
-        self._last = (context, arm, reward)
-        self._context = arms.context(rng)
-        if arms.drift:
-            self._set_means(arms.drifted(self._means, rng.standard_normal(arms.shape)))
-        self._running = not arms.terminate
-        if self.render_mode == "human":
-            self.render()
-        info = {"regret": regret, "optimal": regret == 0}
-        return self._context, reward, arms.terminate, False, info
-
-    def _set_means(self, means: Floats) -> None:
-        self._means, self._best = means, means.max(axis=1).tolist()
-
-    def _renew(self) -> None:
-        self.problem.means = self.problem.draw(self.np_random, self.problem.shape)
-        self._set_means(self.problem.means)
-        vars(self).pop("P", None)
+    def draw_from(self, problem_rng: Generator, redraw: bool) -> None:
+        """Take arms and drift from this generator from now on. If `redraw`, draw arms to keep."""
+        self._problem_rng = self.dynamics.problem_rng = problem_rng
+        if redraw:
+            self.dynamics.redraw()
+            vars(self).pop("P", None)
 
     def _restart(self) -> int:
-        if not self.problem.is_fixed:
-            self._set_means(self.problem.at_reset(self.np_random))
-        self._context, self._last = int(self.problem.context(self.np_random)), None
-        return self._context
+        self.dynamics.problem_rng = self._problem_rng or self.np_random
+        return super()._restart()
+
+    def _info(self) -> dict[str, Any]:
+        return {"regret": self.dynamics.regret, "optimal": self.dynamics.optimal}
 
     def _scene(self) -> BanditScene:
-        return BanditScene(self._means, self._context, self._last)
+        now = self.dynamics
+        last = (now.last_context, now.last_arm, now.last_reward) if now.last_arm >= 0 else None
+        return BanditScene(now.means, now.context, last)
 
 
 class BinomialBanditEnv(BanditEnv):

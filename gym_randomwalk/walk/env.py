@@ -1,11 +1,9 @@
 """The single random walk."""
 
-from operator import index
 from typing import Any
 
-from gym_randomwalk._checks import bad_action
-from gym_randomwalk.single import SingleEnv, StepResult
-from gym_randomwalk.walk.problem import PublishedWalk, Walk, draw_move, move
+from gym_randomwalk.single import SingleEnv
+from gym_randomwalk.walk.problem import PublishedWalk, Walk, Walker
 from gym_randomwalk.walk.scene import WalkScene
 
 
@@ -43,36 +41,7 @@ class RandomWalkEnv(PublishedWalk, SingleEnv[Walk]):
 
     def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
         super().__init__(Walk(**keywords), render_mode)
-        self._state: int = self.start
-        self._elapsed: int = 0
-
-    def step(self, action: Any) -> StepResult:
-        """Move left (0) or right (1)."""
-        if not self._running:
-            raise self._reset_needed()
-        try:
-            action = index(action)
-        except TypeError:
-            raise bad_action(action, 2) from None
-        if not 0 <= action <= 1:
-            raise bad_action(action, 2)
-        walk = self.problem
-        if walk.is_random:
-            uniform = self.np_random.random
-            rightward, jump = draw_move(action, uniform(), uniform(), walk.slip, walk.max_jump)
-        else:
-            rightward, jump = action == 1, 1
-        self._state, reward, terminated = move(walk.layout, self._state, rightward, jump)
-        self._elapsed += 1
-        truncated = self._elapsed >= walk.max_steps and not terminated
-        self._running = not (terminated or truncated)
-        if self.render_mode == "human":
-            self.render()
-        return self._state, reward, terminated, truncated, {}
-
-    def _restart(self) -> int:
-        self._state, self._elapsed = self.problem.start, 0
-        return self._state
+        self.dynamics: Walker = Walker(self.problem)
 
     def _scene(self) -> WalkScene:
-        return WalkScene(self.problem, self._state)
+        return WalkScene(self.problem, self.dynamics.state)

@@ -4,19 +4,20 @@ from collections import Counter
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import NDArray
 
 from gym_randomwalk._checks import MAX_STEPS, MAX_TRANSITIONS, at_most, real, whole
 from gym_randomwalk.problem import Model, Published
 
-# n_states, left_reward, right_reward, step_reward: a plain tuple, which Numba takes cheaply.
+# n_states, left_reward, right_reward, step_reward
 Layout = tuple[int, float, float, float]
 
 
-def move(layout: Layout, state: int, rightward: bool, jump: int) -> tuple[int, float, bool]:
+def move(layout: Layout, state: int, distance: int) -> tuple[int, float, bool]:
     """Return the next state, the reward and whether the walk has ended."""
     n_states, left_reward, right_reward, step_reward = layout
-    state += jump if rightward else -jump
+    state += distance
     if state < 1:
         return 0, left_reward, True
     if state > n_states:
@@ -24,25 +25,12 @@ def move(layout: Layout, state: int, rightward: bool, jump: int) -> tuple[int, f
     return state, step_reward, False
 
 
-def draw_move(action: int, u: float, v: float, slip: float, max_jump: int) -> tuple[bool, int]:
-    """Turn an action and two uniform numbers into `move`'s direction and length."""
-    return (action == 1) != (u < slip), 1 + int(v * max_jump)
-
-
-def move_lanes(
-    layout: Layout,
-    slip: float,
-    max_jump: int,
-    states: NDArray[np.int64],
-    actions: NDArray[np.int64],
-    uniforms: NDArray[np.float64],
-    rewards: NDArray[np.float64],
-    terminated: NDArray[np.bool_],
-) -> None:
-    """Move many walkers in place. It is here so that Numba's cache sees edits to `move`."""
-    for i in range(len(states)):
-        rightward, jump = draw_move(actions[i], uniforms[0, i], uniforms[1, i], slip, max_jump)
-        states[i], rewards[i], terminated[i] = move(layout, states[i], rightward, jump)
+def draw_distance(rng: Generator, action: int, slip: float, max_jump: int) -> int:
+    """Return how far to the right an action moves."""
+    if slip == 0 and max_jump == 1:
+        return 2 * action - 1
+    way = 1 if (action == 1) != (rng.random() < slip) else -1
+    return way * (1 + int(rng.random() * max_jump))
 
 
 class Walk:
@@ -76,7 +64,6 @@ class Walk:
             max_steps = 60 * (n + jump) ** 2 // ((jump + 1) * (2 * jump + 1))
         self.max_steps = whole("max_steps", max_steps, 1, MAX_STEPS)
         self.layout: Layout = (n, self.left_reward, self.right_reward, self.step_reward)
-        self.is_random = jump > 1 or self.slip > 0
         self.metadata: dict[str, Any] = {"exits": (0, n + 1)}
 
     def start_distribution(self) -> NDArray[np.float64]:
@@ -97,11 +84,34 @@ class Walk:
             chances: dict[tuple[int, float, bool], float] = {}
             for kept, p in ways:
                 for jump, count in jumps.items():
-                    outcome = move(self.layout, state, (action == 1) == kept, jump)
+                    outcome = move(self.layout, state, jump if (action == 1) == kept else -jump)
                     chances[outcome] = chances.get(outcome, 0.0) + p * count
             return [(weight / self.max_jump, *outcome) for outcome, weight in chances.items()]
 
         return {s: {0: outcomes(s, 0), 1: outcomes(s, 1)} for s in range(n + 2)}
+
+
+class Walker:
+    """One walk in play. `agents` can compile this, and the single form only checks its input."""
+
+    def __init__(self, walk: Walk) -> None:
+        self.walk, self.state, self.elapsed, self.running = walk, walk.start, 0, False
+
+    def reset(self, rng: Generator) -> int:
+        """Start an episode, and return its first state."""
+        self.state, self.elapsed, self.running = self.walk.start, 0, True
+        return self.state
+
+    def step(self, action: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        """Return the next state, the reward, and the two end flags."""
+        walk = self.walk
+        layout = walk.n_states, walk.left_reward, walk.right_reward, walk.step_reward
+        distance = draw_distance(rng, action, walk.slip, walk.max_jump)
+        self.state, reward, terminated = move(layout, self.state, distance)
+        self.elapsed += 1
+        truncated = self.elapsed >= walk.max_steps and not terminated
+        self.running = not (terminated or truncated)
+        return self.state, reward, terminated, truncated
 
 
 class PublishedWalk(Published[Walk]):

@@ -34,7 +34,7 @@ def assert_acts_by(agent, chances):
     assert_near(shares(agent, len(chances)), chances, np.sqrt(chances * (1 - chances) / DRAWS))
 
 
-@pytest.mark.parametrize("cls", GREEDY + BANDITS[1:])
+@pytest.mark.parametrize("cls", GREEDY + BANDITS)
 def test_equal_arms_are_chosen_equally(cls):
     assert np.abs(shares(cls(arms(4), seed=0), 4) * DRAWS - 2500).max() <= 175
 

@@ -9,7 +9,7 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
-from helpers import BANDITS, CONTROL, LOSE, ON_LINE, TABULAR, WIN, feed, play, python, table, walk5
+from helpers import CONTROL, LOSE, ON_LINE, TABULAR, WIN, feed, play, python, table, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -43,8 +43,8 @@ def test_exploring_is_independent_of_the_noise_of_an_equal_seed(cls):
 @every_agent
 def test_updates_draw_no_random_numbers(cls):
     agent = cls(walk5(), seed=0)
-    before = pickle.dumps(agent._rng)
-    assert pickle.dumps(feed(agent, WIN, LOSE)._rng) == before
+    before = pickle.dumps(agent.rng)
+    assert pickle.dumps(feed(agent, WIN, LOSE).rng) == before
 
 
 @every_agent
@@ -176,7 +176,7 @@ def test_settings_are_shown_and_can_be_changed():
         agent.n = 2
 
 
-@pytest.mark.parametrize("cls", [*ON_LINE, agents.LambdaReturn, *CONTROL, *BANDITS[:4]])
+@pytest.mark.parametrize("cls", [cls for cls in TABULAR if hasattr(cls, "alpha")])
 @pytest.mark.parametrize("per", ["step", "episode"])
 def test_a_schedule_is_like_setting_alpha_by_hand(cls, per):
     scheduled, by_hand, steps = cls(walk5(), alpha=Schedule(lambda t: 1 / t, per)), cls(walk5()), 0
@@ -218,7 +218,7 @@ def test_features():
 
 
 def test_importing_agents_loads_nothing_heavy():
-    heavy = "{'matplotlib', 'pandas', 'xarray', 'torch', 'gym_randomwalk'}"
+    heavy = "{'matplotlib', 'pandas', 'xarray', 'torch', 'numba', 'gym_randomwalk'}"
     assert python(f"import sys, agents; print({heavy} & set(sys.modules))") == "set()"
 
 

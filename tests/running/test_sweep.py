@@ -8,7 +8,7 @@ import numpy as np
 import pandas
 import pytest
 import xarray
-from helpers import PREDICTION, PlainTD, assert_near, walk5
+from helpers import PlainTD, assert_near, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -18,35 +18,7 @@ WALK, TESTBED = "RandomWalk5-v0", "TenArmedTestbed-v0"
 FALLING = Schedule(lambda t: 1 / t)
 
 
-@pytest.mark.parametrize("cls", PREDICTION)
-@pytest.mark.parametrize("env", [WALK, walk5])
-def test_a_replay_equals_train(cls, env):
-    settings = {"policy": [1] * 7, "gamma": 0.9, "initial": 0.2} | (
-        {"n": 2} if cls is NStepTD else {}
-    )
-    alphas = [0.1, FALLING, 0.5, Schedule(lambda e: 1 / e, "episode"), 0] + [
-        None
-    ] * cls._can_average
-    grid = {"alpha": alphas} if "Batch" not in cls.__name__ else {"gamma": [settings.pop("gamma")]}
-    ((key, values),) = grid.items()
-    found = sweep(cls, env, grid, runs=3, episodes=4, agent_kwargs=settings, keep_values=True)
-    for i, value in enumerate(values):
-        agent = cls(walk5(), **settings, **{key: value})
-        history = agents.train(agent, walk5(), episodes=4)
-        for name in history:
-            assert_allclose(found[name][i], history[name], atol=1e-12)
-        assert_allclose(found.estimate[i], agent.values)
-
-
-@pytest.mark.parametrize("per", ["step", "episode"])
-def test_a_long_run_is_replayed_in_parts(per):
-    settings = {"policy": [1] * 7, "alpha": Schedule(lambda t: 0.1 / t, per), "n": 2}
-    found = sweep(NStepTD, WALK, runs=2, episodes=33_000, agent_kwargs=settings)
-    history = agents.train(NStepTD(walk5(), **settings), walk5(), episodes=33_000)
-    assert_allclose(found.rms_error, history.rms_error)
-
-
-def test_replayed_episodes_are_not_biased_short():
+def test_episodes_are_not_biased_short():
     found = sweep(NStepTD, "RandomWalk-v0", runs=4000, episodes=5, seed=0)
     assert_near(found.length, 25, found.length_sem)
 
@@ -59,7 +31,7 @@ class ThroughAct(NStepTD):
 
 
 def test_the_three_ways_to_run_agree():
-    rivals = {"replayed": NStepTD, "lanes": ThroughAct, "plain": PlainTD}
+    rivals = {"direct": NStepTD, "lanes": ThroughAct, "plain": PlainTD}
     found = sweep(rivals, WALK, {"alpha": [0.3]}, runs=600, episodes=5, seed=0, keep_values=True)
     for measure in "rms_error", "length", "reward", "estimate":
         mean, sem = found[measure].values, found[f"{measure}_sem"].values

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import xarray
 from gymnasium.vector import SyncVectorEnv
-from helpers import CLIFF, MODES, TABULAR, WIN, PlainTD, feed, play, table, walk5
+from helpers import CLIFF, MODES, WIN, PlainTD, feed, play, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -96,17 +96,6 @@ def test_step_measures_across_episode_ends(how, mode, ends):
     assert_array_equal(history.total_regret, history.regret.cumsum("step"))
     assert (agent.counts.sum(axis=-1) == 40).all()
     assert_array_equal(agent.counts[..., 0, 1], history.optimal.sum("step"))
-
-
-@pytest.mark.parametrize("cls", TABULAR)
-def test_the_short_cut_through_the_vector_loop_changes_nothing(cls):
-    def run(record):
-        env = gymnasium.make_vec("RandomWalk19-v0", 3, left_reward=0, step_reward=0.5, slip=0.1)
-        agent = cls(env, seed=0)
-        return agents.train(agent, env, steps=90, seed=0, record=record).reward, table(agent)
-
-    for quick, plain in zip(run(False), run(True), strict=True):
-        assert_array_equal(quick, plain)
 
 
 def test_no_return_crosses_the_reset_between_calls():

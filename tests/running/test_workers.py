@@ -4,15 +4,18 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import traceback
 
+import gymnasium
 import joblib
 import psutil
 import pytest
 import xarray
-from helpers import PlainTD, python
+from helpers import PlainTD, python, walk5
 
 import agents
+from agents.sweeping import workers
 
 
 def sweeps(**options):
@@ -72,11 +75,32 @@ def test_the_default_workers_do_not_change_it(wanted):
 
 @pytest.mark.parametrize(("configured", "wanted"), [(None, joblib.cpu_count()), (3, 3)])
 def test_by_default_every_core_is_used(monkeypatch, configured, wanted):
-    asked, real = [], joblib.Parallel
-    monkeypatch.setattr(joblib, "Parallel", lambda n, **kw: asked.append(n) or real(n, **kw))
+    asked, real = [], workers.ThreadPoolExecutor
+    monkeypatch.setattr(workers, "ThreadPoolExecutor", lambda n: asked.append(n) or real(n))
     with joblib.parallel_config(n_jobs=configured):
         agents.sweep(agents.EpsilonGreedy, "TenArmedTestbed-v0", runs=2000, steps=500)
-    assert asked == [wanted]
+    assert asked == [wanted] * (wanted > 1)
+
+
+@pytest.mark.parametrize(
+    ("config", "is_here"),
+    [
+        ({"backend": "multiprocessing"}, False),
+        ({"require": "sharedmem"}, True),
+        ({"prefer": "processes"}, False),
+        ({"prefer": "threads"}, True),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_joblibs_configuration_is_followed(config, is_here):
+    class Where(gymnasium.RewardWrapper):
+        def reward(self, reward):
+            return os.getpid() + 0.5 * (threading.current_thread() is threading.main_thread())
+
+    with joblib.parallel_config(n_jobs=2, **config):
+        found = agents.sweep(agents.UCB, lambda: Where(walk5()), runs=4, steps=1, keep_runs=True)
+    assert (found.reward_runs == os.getpid()).all() == is_here
+    assert not (found.reward_runs == os.getpid() + 0.5).any()
 
 
 def test_on_a_dask_cluster(wanted, cluster):
@@ -154,8 +178,8 @@ except KeyboardInterrupt:
     input()
 """
 ENDLESS = {
-    "replay": 'agents.TDLambda, "RandomWalk1000-v0", {"lambda_": [1]}, runs=9999, episodes=999',
-    "lanes": 'agents.EpsilonGreedy, "TenArmedTestbed-v0", runs=16000, steps=10**6',
+    "walks": 'agents.TDLambda, "RandomWalk1000-v0", {"lambda_": [1]}, runs=9999, episodes=999',
+    "bandits": 'agents.EpsilonGreedy, "TenArmedTestbed-v0", runs=16000, steps=10**6',
     "outside": 'agents.QLearning, "FrozenLake-v1", runs=64, episodes=10**6',
 }
 
@@ -163,7 +187,12 @@ ENDLESS = {
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
 @pytest.mark.parametrize(
     ("backend", "kind"),
-    [("threading", "replay"), ("threading", "lanes"), ("threading", "outside"), ("loky", "lanes")],
+    [
+        ("threading", "walks"),
+        ("threading", "bandits"),
+        ("threading", "outside"),
+        ("loky", "bandits"),
+    ],
 )
 def test_ctrl_c_stops_the_workers(backend, kind):
     command = [sys.executable, "-c", INTERRUPTED.format(backend=backend, call=ENDLESS[kind])]
@@ -178,11 +207,11 @@ def test_ctrl_c_stops_the_workers(backend, kind):
             for _ in range(3 if backend == "threading" else 1):
                 while process.stderr.read(1) not in ("%", ""):
                     pass
-            while backend == "loky" and not (workers := _workers(process)):
+            while backend == "loky" and not (busy := _workers(process)):
                 pass
             process.send_signal(signal.SIGINT)
             assert process.stdout.readline() == "stopped 0\n"
-            assert backend != "loky" or not any(worker.is_running() for worker in workers)
+            assert backend != "loky" or not any(worker.is_running() for worker in busy)
         finally:
             process.kill()
 

@@ -70,6 +70,13 @@ def test_bad_input_changes_nothing():
         NeuralBandit(gymnasium.make_vec("ContextBandit-v0", 2))
 
 
+def test_it_learns_in_inference_mode_too():
+    agent, twin = (NeuralBandit(walk5(), seed=0) for _ in range(2))
+    with torch.inference_mode():
+        feed(agent, *random_episodes(0, 2))
+    assert_array_equal(agent.q, feed(twin, *random_episodes(0, 2)).q)
+
+
 def test_it_meets_the_same_drawn_arms_as_the_tables():
     rivals, one_arm = {"network": NeuralBandit, "table": agents.UCB}, {"n_arms": 1, "noise": 0}
     found = agents.sweep(

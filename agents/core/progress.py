@@ -25,3 +25,8 @@ def progress_bar(progress: bool | None, total: float, label: str) -> Any:
         miniters=0,
         bar_format="{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}",
     )
+
+
+def status(text: str) -> Any:
+    """Return a context in which a terminal or a notebook shows `text`."""
+    return tqdm(desc=text, disable=not is_watched(), leave=False, bar_format="{desc}...")

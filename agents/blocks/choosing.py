@@ -1,0 +1,122 @@
+"""Ways to choose an action. Each gives a valid one even if the estimates have diverged."""
+
+import math
+
+from numpy.random import Generator
+
+from agents.core.arrays import Floats
+from agents.core.fields import Part, table
+
+
+def greatest(scores: Floats) -> float:
+    """Return the greatest score."""
+    top = -math.inf
+    for a in range(len(scores)):
+        top = scores[a] if scores[a] > top else top
+    return top
+
+
+def _ties(scores: Floats, top: float) -> tuple[int, int]:
+    """Return how many scores equal `top` and, if only one does, its place."""
+    count = place = 0
+    for a in range(len(scores)):
+        count += 1 if scores[a] == top else 0
+        place += a if scores[a] == top else 0
+    return count, place
+
+
+def greedy(scores: Floats, rng: Generator) -> int:
+    """Return an action with the greatest score. Ties are broken at random.
+
+    Example:
+        >>> import numpy as np
+        >>> greedy(np.array([1.0, 3.0, 2.0]), np.random.default_rng(0))
+        1
+    """
+    top = greatest(scores)
+    count, place = _ties(scores, top)
+    if count <= 1:
+        return place
+    skipped, passed, action = int(rng.random() * count), 0, 0
+    for a in range(len(scores)):
+        passed += 1 if scores[a] == top else 0
+        action += 1 if passed <= skipped else 0
+    return action
+
+
+def epsilon_greedy(scores: Floats, epsilon: float, rng: Generator) -> int:
+    """Return any action with chance ε, and otherwise a greedy one."""
+    if rng.random() < epsilon:
+        return int(rng.random() * len(scores))
+    return greedy(scores, rng)
+
+
+def epsilon_greedy_chances(scores: Floats, epsilon: float, out: Floats) -> Floats:
+    """Fill `out` with ε / |A|, plus an equal share of 1 - ε for each greedy action. Return it."""
+    top = greatest(scores)
+    share = (1 - epsilon) / max(1, _ties(scores, top)[0])
+    for a in range(len(scores)):
+        out[a] = epsilon / len(scores) + (share if scores[a] == top else 0.0)
+    return out
+
+
+def softmax(scores: Floats, tau: float, out: Floats) -> Floats:
+    """Fill `out` with exp(Q(a) / τ) / Σ_b exp(Q(b) / τ), without overflow. Return it."""
+    top = greatest(scores)
+    for a in range(len(scores)):
+        out[a] = math.exp((scores[a] - top) / tau)
+    mass = _total(out)
+    for a in range(len(scores)):
+        out[a] /= mass
+    return out
+
+
+def draw(weights: Floats, rng: Generator) -> int:
+    """Return an index, with a chance in proportion to its weight."""
+    mass = _total(weights)
+    if mass <= 0:
+        raise ValueError("weights must have a sum above 0")
+    return _find(weights, rng.random() * mass)
+
+
+def _total(weights: Floats) -> float:
+    mass = 0.0
+    for a in range(len(weights)):
+        mass += weights[a]
+    return mass
+
+
+def _find(weights: Floats, point: float) -> int:
+    """Lay the weights end to end, and return the one whose stretch holds `point`."""
+    place, mass = 0, 0.0
+    for a in range(len(weights) - 1):
+        mass += weights[a]
+        place += 1 if mass <= point else 0
+    return place
+
+
+class SoftmaxSampler(Part):
+    """Draws actions by softmax. It keeps the weights, as usually just one score has changed."""
+
+    _scores, _weights = table("action"), table("action")
+    _shift, _tau = table(), table()
+
+    def draw(self, scores: Floats, tau: float) -> int:
+        """Return an action, with a chance in proportion to exp(score / τ)."""
+        seen, weights, changed, a = self._scores, self._weights, 0, 0
+        if len(scores) != len(seen):
+            raise ValueError("scores must hold a number for each action")
+        for b in range(len(seen)):
+            changed += 1 if scores[b] != seen[b] else 0
+            a += b if scores[b] != seen[b] else 0
+        mass = 0.0
+        if changed <= 1 and tau == self._tau:
+            seen[a], power = scores[a], (scores[a] - self._shift) / tau
+            weights[a] = math.exp(power if power < 700 else 700.0)
+            mass = _total(weights)
+        if not 1e-100 < mass < 1e100:  # They are stale, or nearly out of range.
+            self._shift, self._tau = greatest(scores), tau
+            for b in range(len(seen)):
+                seen[b], weights[b] = scores[b], math.exp((scores[b] - self._shift) / tau)
+            mass = _total(weights)
+        return _find(weights, self.rng.random() * mass)

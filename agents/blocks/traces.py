@@ -1,0 +1,58 @@
+"""Eligibility traces."""
+
+from typing import Any
+
+from agents.core.arrays import Ints
+from agents.core.fields import Part, table
+
+# A smaller trace moves an estimate by less than rounding does.
+_NEGLIGIBLE = 1e-20
+
+
+class Traces(Part):
+    """A trace `z[i]` for each state. Only those above 0 are visited, so a large table is cheap.
+
+    Args:
+        axis: `"state"`, or `"pair"` for a trace at `s * n_actions + a`, as in `Q.flat`.
+    """
+
+    _z, _listed, _count = table("_axis"), table("_axis", dtype=int), table(dtype=int)
+
+    def __init__(self, axis: str = "state") -> None:
+        self._axis = axis
+
+    def __getitem__(self, i: int) -> float:
+        if not 0 <= i < len(self._z):
+            raise IndexError("there is no such trace")
+        return self._z[i]  # type: ignore[no-any-return]
+
+    def visit(self, i: int, replacing: bool = False) -> None:
+        """Apply z(i) ← z(i) + 1, or z(i) ← 1 if `replacing`."""
+        if self[i] == 0:
+            self._listed[self._count] = i
+            self._count += 1
+        self._z[i] = 1 if replacing else self._z[i] + 1
+
+    def active(self) -> Ints:
+        """Return the places of the traces that are not 0."""
+        return self._listed[: self._count]  # type: ignore[no-any-return]
+
+    def decay(self, factor: float) -> None:
+        """Apply z ← factor · z. A factor of 0 clears them."""
+        z, listed, kept = self._z, self._listed, 0
+        for j in range(self._count):
+            i = listed[j]
+            z[i] *= factor
+            if z[i] < _NEGLIGIBLE:
+                z[i] = 0
+            else:
+                listed[kept] = i
+                kept += 1
+        self._count = kept
+
+
+def trace_kind(given: Any, outline: object) -> str:
+    """Check the setting `trace`."""
+    if given not in ("accumulating", "replacing"):
+        raise ValueError(f"trace must be 'accumulating' or 'replacing', got {given!r}")
+    return str(given)

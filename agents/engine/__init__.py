@@ -1,0 +1,1 @@
+"""Compiling plain Python methods. Nothing else in `agents` knows Numba."""

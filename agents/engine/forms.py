@@ -1,0 +1,53 @@
+"""Small functions that compiled code has a form of its own for, in `program.py`.
+
+`each` and `summed` let one loop be whole-array NumPy in Python and a plain loop once compiled, with
+the same rounding:
+
+    >>> x, total = np.array([1.0, 2.0, 3.0]), 0.0
+    >>> for i in each(0, len(x)):
+    ...     total += summed(x[i] * x[i])
+    >>> print(total)
+    14.0
+"""
+
+import ctypes
+import operator
+from typing import Any, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+def each(start: int, stop: int) -> Any:
+    """Return the indices from `start` up to `stop`, as one slice."""
+    return [slice(start, stop)] if start < stop else []
+
+
+def summed(terms: Any) -> Any:
+    """Return the sum of the terms for one of `each`'s indices, added in order."""
+    return np.add.accumulate(terms)[-1]
+
+
+def lane(agent: T, i: int) -> T:
+    """Return one of a vector agent's learners."""
+    return agent._learner(i)  # type: ignore[attr-defined, no-any-return]
+
+
+def copy_bytes(destination: int, source: int, count: int) -> None:
+    """Copy memory."""
+    ctypes.memmove(destination, source, count)
+
+
+def whole(action: Any) -> int:
+    """Return what `choose` gave as an int."""
+    try:
+        return operator.index(int(action) if isinstance(action, np.bool_) else action)
+    except TypeError:
+        raise TypeError(f"choose must return a whole number, got {action!r}") from None
+
+
+def seldom(function: T) -> T:
+    """Mark a function that need not be copied into each caller, which takes time to compile."""
+    function.seldom = True  # type: ignore[attr-defined]
+    return function

@@ -1,0 +1,158 @@
+"""How compiled code sees a Python object: as a pointer to words, and a `Layout` of them."""
+
+import ctypes
+from collections.abc import Iterator
+from types import FunctionType
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from agents.core.arrays import Ints
+
+_CAPSULE = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(float)}
+
+
+class Slot(NamedTuple):
+    """One attribute.
+
+    | Kind | Words at `offset` | `detail` |
+    |---|---|---|
+    | number | the number | its dtype |
+    | optional | a float, or NaN for None | |
+    | array | its address, and then its shape | dtype, dimensions, whether it is writable |
+    | generator | the address of NumPy's `bitgen_t` | |
+    | object | its address | its layout |
+    | objects | the address and length of an array of addresses | their layout |
+    | part | none: its slots are among its owner's | its layout |
+    | constant | none | the value |
+    """
+
+    name: str
+    kind: Literal[
+        "number", "optional", "array", "generator", "object", "objects", "part", "constant"
+    ]
+    offset: int = 0
+    detail: Any = None
+
+
+class Layout(NamedTuple):
+    """A class, for its methods, and its attributes. No size is in it, so all share one code."""
+
+    cls: type
+    slots: tuple[Slot, ...]
+
+    def classes(self) -> Iterator[type]:
+        """Yield its class, and those of all that it holds."""
+        yield self.cls
+        for slot in self.slots:
+            if isinstance(slot.detail, Layout):
+                yield from slot.detail.classes()
+
+
+def wide(width: int) -> np.dtype[Any]:
+    """Return the dtype of one number that stands for `width` floats, one for each step size."""
+    return np.dtype([("each", float, (width,))] if width > 1 else float)
+
+
+def spread(array: Any) -> Any:
+    """Return floats, with a last axis over the step sizes."""
+    return array["each"] if array.dtype.names else array[..., None]
+
+
+def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+    """Return zeros that start on a cache line, where vector instructions are faster."""
+    size = np.dtype(dtype).itemsize
+    for length in shape:
+        size *= length
+    room = np.zeros(size + 128, np.uint8)  # Nor does another thread's data share its last line.
+    return np.ndarray(shape, dtype, room, -address_of(room) % 64)
+
+
+def address_of(value: Any) -> int:
+    """Return where an array's data or a generator's `bitgen_t` are."""
+    if isinstance(value, np.ndarray):
+        return value.ctypes.data
+    return int(_CAPSULE(value.bit_generator.capsule, b"BitGenerator"))
+
+
+class Packed:
+    """A copy in words of a plain object's numbers, and of those of the objects that it holds.
+
+    Arrays and generators are not copied, so Python and compiled code share them. An attribute of
+    any other kind is left out, and code that reads it does not compile. An object that lives in
+    words already says where by a `_struct` method.
+    """
+
+    def __init__(self, root: object) -> None:
+        self._found: dict[int, tuple[Layout, int]] = {}
+        self._copies: dict[int, tuple[object, Layout, Ints]] = {}
+        self.kept: list[object] = []  # what the words point to, and nothing else holds
+        self.layout, self.address = self._pack(root)
+
+    def words(self, value: object) -> Ints:
+        """Return the words of one of the objects."""
+        return self._copies[id(value)][2]
+
+    def unpack(self) -> None:
+        """Bring the objects' numbers up to date."""
+        for value, layout, words in self._copies.values():
+            whole, real = words.tolist(), words.view(float).tolist()
+            for name, kind, offset, dtype in layout.slots:
+                if kind == "number":
+                    number = (real if dtype.kind == "f" else whole)[offset]
+                    vars(value)[name] = bool(number) if dtype.kind == "b" else number
+
+    def _pack(self, value: Any) -> tuple[Layout, int]:
+        if hasattr(value, "_struct"):
+            return value._struct()  # type: ignore[no-any-return]
+        if id(value) not in self._found:
+            self._found[id(value)] = Layout(object, ()), 0  # for one that refers back to it
+            slots, words = [], [0]
+            for name, entry in vars(value).items():
+                if found := self._slot(entry):
+                    slots.append(Slot(name, found[0], len(words), found[1]))
+                    words += found[2]
+            layout, array = Layout(type(value), tuple(slots)), aligned((len(words),), np.int64)
+            array[:] = words
+            self._copies[id(value)] = value, layout, array
+            self._found[id(value)] = layout, address_of(array)
+        return self._found[id(value)]
+
+    def _slot(self, value: Any) -> tuple[Any, Any, list[int]] | None:
+        if isinstance(value, np.generic):
+            value = value.item()
+        if type(value) is float:
+            return "number", NUMBERS[float], [int(np.float64(value).view(np.int64))]
+        if type(value) in NUMBERS:
+            return ("number", NUMBERS[type(value)], [int(value)]) if abs(value) < 2**63 else None
+        if isinstance(value, np.ndarray):
+            if not value.flags.c_contiguous or value.dtype.hasobject:
+                return None
+            detail = value.dtype, value.ndim, value.flags.writeable
+            return "array", detail, [address_of(value), *value.shape]
+        if isinstance(value, np.random.Generator):
+            return "generator", None, [address_of(value)]
+        if value is None or isinstance(value, str | FunctionType):
+            return "constant", value, []
+        if isinstance(value, Several):
+            layouts, addresses = zip(*map(self._pack, value), strict=True)
+            self.kept.append(array := np.array(addresses, np.int64))
+            return "objects", layouts[0], [address_of(array), len(array)]
+        if is_plain(value):
+            layout, address = self._pack(value)
+            return "object", layout, [address]
+        return None
+
+
+class Several(list[Any]):
+    """A list of objects that have one layout."""
+
+
+def is_plain(value: object) -> bool:
+    """Return whether `value` is an object that only holds attributes and has methods."""
+    return (
+        hasattr(value, "__dict__") and not callable(value) and type(value).__module__ != "builtins"
+    )

@@ -1,0 +1,78 @@
+"""Numba's compiler, as it treats each method and helper of a program."""
+
+from typing import Any
+
+from numba.core import codegen, compiler, ir, types
+from numba.core.errors import TypingError
+
+from agents.engine import structs
+from agents.engine.sources import is_ours
+
+
+def place(function: Any, line: int | None = None) -> str:
+    """Return where a fault is."""
+    code = function.__code__
+    return f"line {line or code.co_firstlineno} of {code.co_filename}, in {function.__name__}"
+
+
+def reason(error: Exception) -> str:
+    """Return the telling line of one of Numba's long messages."""
+    lines = [line.strip(" ->") for line in str(error).splitlines()]
+    telling = [line for line in lines if line and not line.startswith(("Failed in", "Resolution"))]
+    return " ".join(telling[: 1 + telling[0].endswith(":")]) if telling else repr(error)
+
+
+class _ForLinking(codegen.JITCodeLibrary):
+    """Code that only goes into its caller. Optimising and emitting each level would triple the wait."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"
+        super()._finalize_final_module()
+
+
+class Pipeline(compiler.Compiler):
+    """Numba's compiler, which here also checks a user's function and notes where it fails."""
+
+    def __init__(self, faults: list[str], *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._faults = faults
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__name__)
+        if is_ours(function):
+            return super().compile_extra(function)
+        try:
+            result = super().compile_extra(function)
+            _check_assignments(result.type_annotation)
+        except Exception as error:
+            line = getattr(getattr(error, "loc", None), "line", None)
+            where = place(function, line)
+            self._faults.append(f"{where}: {reason(error)}")
+            raise
+        return result
+
+
+def _check_assignments(typed: Any) -> None:
+    """Refuse what Numba would do otherwise than Python, such as rounding a float to fit."""
+    for step in (step for block in typed.blocks.values() for step in block.body):
+        if not isinstance(step, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
+            continue
+        target, value = (typed.typemap[each.name] for each in (step.target, step.value))
+        if isinstance(step, ir.SetAttr) and isinstance(target, structs.Struct):
+            slot = target.slots.get(step.attr)
+            if not slot or (slot.kind == "array" and "_stride" not in target.slots):
+                raise TypingError(f"{step.attr} cannot be assigned", step.loc)
+            target = target.type_of(slot)
+        target, value = (getattr(each, "dtype", each) for each in (target, value))
+        value = getattr(value, "type", value)  # of an optional
+        whole = (types.Integer, types.Boolean)
+        allowed = types.Boolean if isinstance(target, types.Boolean) else whole
+        if isinstance(target, whole) and not isinstance(value, allowed):
+            raise TypingError(f"a {value} is assigned where a {target} is kept", step.loc)

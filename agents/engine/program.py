@@ -1,0 +1,185 @@
+"""Compiling a plain function, with every method and helper that it reaches."""
+
+import hashlib
+import inspect
+import random
+from collections.abc import Callable
+from enum import Enum
+from functools import partial
+from types import CellType, FunctionType, ModuleType
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import types
+from numba.core.errors import TypingError
+
+from agents.engine import cache, forms, structs
+from agents.engine.layout import Layout
+from agents.engine.pipeline import Pipeline, place, reason
+from agents.engine.sources import PARENT, Watch, is_ours, references, without_super
+
+_FORMS = {
+    forms.each: range,
+    forms.summed: structs.summed,
+    forms.whole: structs.whole,
+    forms.lane: structs.lane,
+    forms.copy_bytes: structs.copy_bytes,
+}
+_KNOWN_TO_NUMBA = ("numpy", "math", "cmath", "operator", "_operator", "numba", "builtins")
+_MISSING = object()
+
+
+class CompileError(Exception):
+    """The message says where and why."""
+
+
+class Program:
+    """One function whose first argument is an object with a given layout.
+
+    Attributes:
+        watch: The user's values that are frozen into it.
+    """
+
+    def __init__(self, function: Callable[..., Any], layout: Layout) -> None:
+        self._function, self._layout, self.watch = function, layout, Watch()
+        self._labels: dict[Layout, str] = {}
+        self._functions: dict[Any, Any] = {}
+        self._members: dict[tuple[type, str], tuple[str, Any]] = {}
+        self._faults: list[str] = []
+        self._is_ours = _all_ours(layout)
+        self._name = cache.name(function, layout) if self._is_ours else f"{id(self):x}"
+
+    def compile(self, examples: tuple[Any, ...], releases_gil: bool) -> Callable[..., Any]:
+        """Return machine code that takes the object's address, and arguments like `examples`.
+
+        It checks no types, which would take longer than a whole update.
+        """
+        self._result = cache.load(self._name) if self._is_ours else None
+        if self._result is None:
+            try:
+                self._result = self._build(
+                    (types.int64, *map(numba.typeof, examples)), releases_gil
+                )
+            except Exception as error:
+                raise CompileError(self._faults[0] if self._faults else reason(error)) from error
+            if self._is_ours:
+                cache.save(self._name, self._result)
+        return self._result.entry_point  # type: ignore[no-any-return]
+
+    def _build(self, signature: tuple[Any, ...], releases_gil: bool) -> Any:
+        struct = structs.struct_at(structs.Struct(self._layout, self))
+        scope = {"__name__": __name__, "f": self.translate(self._function), "struct": struct}
+        rest = "".join(f", x{i}" for i in range(1, len(signature)))
+        exec(f"def k{self._name}(at{rest}): return f(struct(at){rest})", scope)
+        entry = numba.njit(scope[f"k{self._name}"], nogil=releases_gil, no_cfunc_wrapper=True)
+        entry.compile(signature)
+        return entry.overloads[signature]
+
+    def label(self, layout: Layout) -> str:
+        """Return a name that no other type shares."""
+        if layout not in self._labels:
+            text = f"{self._name} {len(self._labels)}"
+            self._labels[layout] = hashlib.sha256(text.encode()).hexdigest()[:12]
+        return self._labels[layout]
+
+    def member(self, cls: type, name: str) -> tuple[str, Any]:
+        """Return a class's attribute as a "method", "property" or "constant"."""
+        if (cls, name) not in self._members:
+            found = inspect.getattr_static(cls, name, _MISSING)
+            if found is _MISSING:
+                raise TypingError(f"{name} is not a declared table or setting of {cls.__name__}")
+            if not is_ours(cls):
+                self.watch.read(getattr, cls, name, None)
+            kind = {FunctionType: "method", property: "property"}.get(type(found), "constant")
+            found = found.fget if kind == "property" else getattr(cls, name)
+            self._members[cls, name] = kind, self.translate(found)
+        return self._members[cls, name]
+
+    def translate(self, value: Any) -> Any:
+        """Return what stands for a value in compiled code."""
+        if not isinstance(value, FunctionType) or _package(value) in _KNOWN_TO_NUMBA:
+            return value
+        if value not in self._functions:
+            try:
+                self._clone(value)
+            except OSError as error:
+                where = place(value)
+                self._faults.append(f"{where}: super() needs the method's source, and {error}")
+                raise
+        return self._functions[value]
+
+    def _clone(self, function: FunctionType) -> None:
+        """Make a compiled copy, whose globals and closure hold the compiled forms of its own."""
+        if function in _FORMS:
+            self._functions[function] = _FORMS[function]
+            return
+        code, ours = function.__code__, is_ours(function)
+        cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+        code = without_super(function) if "__class__" in cells else code
+        scope: dict[str, Any] = {"__name__": function.__module__}
+        closure = {name: CellType() for name in code.co_freevars}
+        clone = FunctionType(code, scope, None, function.__defaults__, tuple(closure.values()))
+        clone.__kwdefaults__ = function.__kwdefaults__
+        self._functions[function] = numba.njit(
+            clone,
+            forceinline=not hasattr(function, "seldom"),
+            error_model="numpy",
+            boundscheck=not ours,
+            no_cpython_wrapper=True,
+            no_cfunc_wrapper=True,
+            pipeline_class=partial(Pipeline, self._faults),
+        )
+        read = (Watch() if ours else self.watch).read
+        for (name, *attributes), line in references(code):
+            value: Any
+            if name == PARENT:
+                owner = cells["__class__"].cell_contents
+                value = super(
+                    owner, next(c for c in self._layout.classes() if issubclass(c, owner))
+                )
+            elif name in cells:
+                value = read(getattr, cells[name], "cell_contents")
+            elif (value := read(function.__globals__.get, name, _MISSING)) is _MISSING:
+                continue
+            if _is_global_generator(value, attributes):
+                self._faults.append(f"{place(function, line)}: it must draw from self.rng")
+                raise CompileError
+            scope[name] = self._stand_in(value, attributes, scope.get(name), read)
+            if name in closure:
+                closure[name].cell_contents = scope[name]
+
+    def _stand_in(self, value: Any, attributes: list[str], earlier: Any, read: Any) -> Any:
+        """Translate `value`. A module or a class becomes a module of its translated attributes."""
+        is_namespace = isinstance(value, ModuleType | type | super) and not isinstance(
+            value, type(Enum)
+        )
+        if not (attributes and is_namespace) or _package(value) in _KNOWN_TO_NUMBA:
+            return self.translate(value)
+        module = earlier if isinstance(earlier, ModuleType) else ModuleType("namespace")
+        name, *rest = attributes
+        found = read(getattr, value, name, _MISSING)
+        setattr(module, name, self._stand_in(found, rest, getattr(module, name, None), read))
+        return module
+
+
+def _package(value: Any) -> str:
+    name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
+    return str(name).partition(".")[0]
+
+
+def _all_ours(layout: Layout) -> bool:
+    """Return whether no class, method or function in a layout is a user's."""
+    members = [each for cls in layout.cls.__mro__[:-1] for each in (cls, *vars(cls).values())]
+    members += [slot.detail for slot in layout.slots]
+    code = all(is_ours(each) for each in members if isinstance(each, type | FunctionType))
+    return code and all(_all_ours(each) for each in members if isinstance(each, Layout))
+
+
+def _is_global_generator(value: Any, attributes: list[str]) -> bool:
+    """Numba would draw from generators of its own, which no seed of the user's reaches."""
+    for name in attributes:
+        value = getattr(value, name, None) if isinstance(value, ModuleType) else value
+    owner = getattr(value, "__self__", None)
+    is_method = isinstance(owner, random.Random | np.random.RandomState)
+    return is_method or str(getattr(value, "__module__", "")).startswith("numpy.random")

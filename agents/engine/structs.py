@@ -1,0 +1,250 @@
+"""The Numba type of `self`: a pointer to words, whose attributes a `Layout` describes."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils, imputils, types
+from numba.core.errors import TypingError
+from numba.core.typing import templates
+from numba.extending import intrinsic, lower_builtin, models, overload, register_model
+from numba.np import arrayobj
+
+from agents.engine.generator import GENERATOR, generator_at
+from agents.engine.layout import Layout, Slot
+from agents.engine.wide import Wide
+
+_WORD = ir.IntType(64)
+_lowered: set[str] = set()
+
+
+class Struct(types.Type):
+    """An object in one program, which supplies its methods."""
+
+    def __init__(self, layout: Layout, program: Any) -> None:
+        self.layout, self.program = layout, program
+        self.slots = {slot.name: slot for slot in layout.slots}
+        super().__init__(f"{layout.cls.__name__}_{program.label(layout)}")
+
+    @property
+    def key(self) -> Any:
+        """What Numba tells types apart by."""
+        return self.name, self.program
+
+    def type_of(self, slot: Slot) -> Any:
+        """Return an attribute's type."""
+        match slot.kind:
+            case "number":
+                return _element(slot.detail)
+            case "optional":
+                return types.Optional(types.float64)
+            case "array":
+                dtype, ndim, writable = slot.detail
+                return types.Array(
+                    _element(dtype), ndim, "C", not writable, aligned=not dtype.names
+                )
+            case "generator":
+                return GENERATOR
+            case "objects":
+                return types.Array(Struct(slot.detail, self.program), 1, "C", readonly=True)
+            case "constant":
+                return _constant_type(self.program.translate(slot.detail))
+        return Struct(slot.detail, self.program)
+
+    def member(self, name: str) -> tuple[str, Any]:
+        """Return the kind of one of the class's own attributes, and its compiled form."""
+        return self.program.member(self.layout.cls, name)  # type: ignore[no-any-return]
+
+
+def _element(dtype: Any) -> Any:
+    return Wide(dtype.itemsize // 8) if dtype.names == ("each",) else numba.from_dtype(dtype)
+
+
+def _constant_type(value: Any) -> Any:
+    return types.literal(value) if isinstance(value, str) else numba.typeof(value)
+
+
+register_model(Struct)(models.OpaqueModel)
+
+
+@templates.infer_getattr
+class _Attributes(templates.AttributeTemplate):
+    key = Struct
+
+    def generic_resolve(self, struct: Struct, name: str) -> Any:
+        if name in struct.slots:
+            return struct.type_of(struct.slots[name])
+        kind, value = struct.member(name)
+        if kind == "property":
+            return types.Dispatcher(value).get_call_type(self.context, (struct,), {}).return_type
+        if kind != "method":
+            return _constant_type(value)
+        if name not in _lowered:
+            _lowered.add(name)
+            lower_builtin((Struct, name), Struct, types.VarArg(types.Any))(_caller(name))
+
+        class Method(templates.AbstractTemplate):
+            key = (Struct, name)
+
+            def generic(self, args: Any, kws: Any) -> Any:
+                # One compilation serves every constant argument.
+                args = struct, *map(types.unliteral, args)
+                return types.Dispatcher(value).get_call_type(self.context, args, kws).as_method()
+
+        return types.BoundFunction(Method, struct)
+
+
+def _caller(name: str) -> Callable[..., Any]:
+    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        method = types.Dispatcher(signature.args[0].member(name)[1])
+        function = context.get_function(method, signature)
+        result = function(builder, args)
+        context.add_linking_libs(getattr(function, "libs", ()))
+        return result
+
+    return call
+
+
+def _forward(function: Any, name: str) -> None:
+    """Have `x[i]` and the like call a special method."""
+
+    class Operator(templates.AbstractTemplate):
+        def generic(self, args: Any, kws: Any) -> Any:
+            if isinstance(args[0], Struct):
+                method = types.Dispatcher(args[0].member(name)[1])
+                return method.get_call_type(self.context, tuple(map(types.unliteral, args)), kws)
+            return None
+
+    templates.infer_global(function)(Operator)
+    lower_builtin(function, Struct, types.VarArg(types.Any))(_caller(name))
+
+
+_forward(len, "__len__")
+_forward(operator.getitem, "__getitem__")
+_forward(operator.setitem, "__setitem__")
+
+
+def _at(builder: Any, pointer: Any, offset: int, kind: Any = _WORD) -> Any:
+    return cgutils.pointer_add(builder, pointer, 8 * offset, kind.as_pointer())
+
+
+@imputils.lower_getattr_generic(Struct)
+def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) -> Any:
+    slot = struct.slots.get(name)
+    if slot is None or slot.kind == "constant":
+        kind, value = ("", struct.program.translate(slot.detail)) if slot else struct.member(name)
+        if kind == "property":
+            signature = types.Dispatcher(value).get_call_type(context.typing_context, (struct,), {})
+            return _caller(name)(context, builder, signature, [pointer])
+        return context.get_constant_generic(builder, _constant_type(value), value)
+    kind = struct.type_of(slot)
+
+    def word(i: int = 0, of: Any = _WORD) -> Any:
+        return builder.load(_at(builder, pointer, slot.offset + i, of), align=8)
+
+    match slot.kind:
+        case "number":
+            model = context.data_model_manager[kind]
+            return model.from_data(builder, word(of=model.get_data_type()))
+        case "optional":
+            optional = context.make_helper(builder, kind)
+            optional.data = number = word(of=ir.DoubleType())
+            optional.valid = builder.fcmp_ordered("ord", number, number)
+            return optional._getvalue()
+        case "array" | "objects":
+            return _array(context, builder, kind, word)
+        case "generator":
+            return generator_at(context, builder, word(of=_WORD.as_pointer()))
+        case "object":
+            return word(of=pointer.type)
+    return pointer
+
+
+def _array(context: Any, builder: Any, kind: Any, word: Callable[..., Any]) -> Any:
+    """Return an array that counts no references, as Python keeps its memory alive."""
+    array, element = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
+    shape = [word(1 + axis) for axis in range(kind.ndim)]
+    strides = [size := _WORD(context.get_abi_sizeof(element))]
+    for length in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], length))
+    data = word(of=element.as_pointer())
+    arrayobj.populate_array(array, data, shape, strides[: kind.ndim], size, meminfo=None)
+    return array._getvalue()
+
+
+def _fill(table: Any, values: Any) -> None:
+    if table is not values:  # It is, after `self.z *= x`.
+        table[...] = values
+
+
+@imputils.lower_setattr_generic(Struct)
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+    (struct, kind), (pointer, value) = signature.args, args
+    slot = struct.slots[name]
+    if slot.kind == "array":
+        table = _get(context, builder, struct, pointer, name)
+        context.compile_internal(builder, _fill, types.none(kind, kind), [table, value])
+        return
+    if slot.kind == "optional":
+        given, none = context.make_helper(builder, kind, value), ir.DoubleType()(float("nan"))
+        value = builder.select(given.valid, given.data, none)
+    elif slot.kind == "number":
+        value = context.data_model_manager[kind].as_data(builder, value)
+    else:
+        raise TypeError(f"{name} cannot be assigned in compiled code")
+    builder.store(value, _at(builder, pointer, slot.offset, value.type), align=8)
+
+
+def struct_at(struct: Struct) -> Any:
+    """Return a compiled function from an address to the object there."""
+
+    def convert(typing: Any, address: Any) -> Any:
+        return struct(address), lambda _, builder, __, args: builder.inttoptr(
+            args[0], cgutils.voidptr_t
+        )
+
+    return intrinsic(convert)
+
+
+@intrinsic
+def lane(typing: Any, agent: Struct, i: Any) -> Any:
+    """See `forms.lane`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stride = _get(context, builder, agent, args[0], "_stride")
+        return cgutils.pointer_add(builder, args[0], builder.mul(stride, args[1]))
+
+    return agent(agent, types.int64), generate
+
+
+@intrinsic
+def copy_bytes(typing: Any, destination: Any, source: Any, count: Any) -> Any:
+    """See `forms.copy_bytes`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        to, start = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
+        cgutils.raw_memcpy(builder, to, start, args[2], 1)
+        return context.get_dummy_value()
+
+    return types.none(types.int64, types.int64, types.int64), generate
+
+
+@intrinsic
+def summed(typing: Any, term: Any) -> Any:
+    """See `forms.summed`."""
+    return term(term), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def whole(typing: Any, x: Any) -> Any:
+    """See `forms.whole`."""
+    if not isinstance(x, types.Integer | types.Boolean):
+        raise TypingError(f"choose must always return a whole number, and may return {x}")
+    return types.int64(types.int64), lambda context, builder, signature, args: args[0]
+
+
+@overload(bool)
+def _truth(x: Any) -> Any:
+    return (lambda x: len(x) > 0) if isinstance(x, Struct) else None

@@ -1,0 +1,74 @@
+"""One number that stands for many floats, one for each step size.
+
+It has arithmetic, and no comparison or conversion. So a rule whose choices depend on the step size
+fails to compile with it, and cannot give a wrong answer.
+"""
+
+import math
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.core.typeconv import Conversion
+from numba.core.typing import templates
+from numba.extending import lower_builtin, lower_cast, models, register_model
+
+_SCALARS = types.Float, types.Integer, types.Boolean
+
+
+class Wide(types.Type):
+    """An LLVM vector of doubles."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"wide{width}")
+
+    def can_convert_from(self, context: Any, other: Any) -> Any:
+        """Let a plain number stand for that number at every step size."""
+        return Conversion.safe if isinstance(other, _SCALARS) else None
+
+    def unify(self, context: Any, other: Any) -> Any:
+        """Let a variable hold a plain number on one path."""
+        return self if isinstance(other, _SCALARS) else None
+
+
+@register_model(Wide)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, wide: Wide) -> None:
+        super().__init__(manager, wide, ir.VectorType(ir.DoubleType(), wide.width))
+
+
+def _widen(context: Any, builder: Any, scalar: Any, wide: Wide, value: Any) -> Any:
+    index, blank = ir.IntType(32), ir.Constant(context.get_value_type(wide), ir.Undefined)
+    first = builder.insert_element(
+        blank, context.cast(builder, value, scalar, types.float64), index(0)
+    )
+    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(index, wide.width), None))
+
+
+for _scalar in (*_SCALARS, types.IntegerLiteral, types.BooleanLiteral):
+    lower_cast(_scalar, Wide)(_widen)
+
+
+def _define(function: Any, arity: int, generate: Callable[..., Any]) -> None:
+    class Arithmetic(templates.AbstractTemplate):
+        def generic(self, args: Any, kws: Any) -> Any:
+            wide = next((arg for arg in args if isinstance(arg, Wide)), None)
+            return wide and wide(*[wide] * arity)
+
+    templates.infer_global(function)(Arithmetic)
+    lower_builtin(function, *[Wide] * arity)(lambda _, builder, __, args: generate(builder, *args))
+
+
+def _sqrt(builder: Any, x: Any) -> Any:
+    kind, name = ir.FunctionType(x.type, [x.type]), f"llvm.sqrt.v{x.type.count}f64"
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _prefix in "", "i":
+        _define(getattr(operator, _prefix + _name), 2, getattr(ir.IRBuilder, _instruction))
+_define(operator.neg, 1, ir.IRBuilder.fneg)
+_define(math.sqrt, 1, _sqrt)

@@ -1,0 +1,248 @@
+"""Setting the loop up for an agent and an environment, and keeping it going."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from agents.core import checks
+from agents.core.agent import Agent
+from agents.core.arrays import Floats
+from agents.core.fields import Part
+from agents.core.spaces import Span, spans
+from agents.engine.gate import Gate, gate_for, warn_once
+from agents.engine.layout import Packed
+from agents.running import loop
+from agents.running.budget import Budget, endless, longest_episode, reset_effect
+from agents.running.doubts import Doubts
+from agents.running.loop import Block, Books, Gauge, Rules, Run
+from agents.running.tables import read_table, table_axes, table_name
+from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
+from agents.running.worlds import FromTable, Shortcut, ThroughGymnasium
+from agents.scoring.conduct import Conduct
+from agents.scoring.scorer import Truth
+
+# Called now and then with the share of the work that is done. It may raise, to stop the work.
+Report = Callable[[float], None]
+
+_SECONDS_AWAY = 0.02  # from Python at a time, for Ctrl-C and progress
+_LONGEST = 1_000_000
+
+
+class ByActAndUpdate:
+    """Any agent, as the loop sees a `Learner`. Its own methods check their arguments."""
+
+    _lowest, _highest = -math.inf, math.inf
+
+    def __init__(self, agent: Any, observations: Span, actions: Span) -> None:
+        self._act, self._update = agent.act, agent.update
+        self._first_obs, self._first_action = observations.start, actions.start
+
+    def _ready(self, ahead: int) -> bool:
+        return True
+
+    def _choose(self, s: int) -> Any:
+        return self._act(s + self._first_obs) - self._first_action
+
+    def _learn(self, s: int, a: int, r: float, s2: int, terminated: bool, truncated: bool) -> None:
+        first = self._first_obs
+        self._update(s + first, a + self._first_action, r, s2 + first, terminated, truncated)
+
+
+class _ShownTable:
+    """An agent's `values` or `q`, read anew each time."""
+
+    def __init__(self, agent: Any, env: Any) -> None:
+        self._agent, self._env = agent, env
+        self._axes: tuple[Span, ...] = ()
+
+    def __getitem__(self, where: Any) -> Floats:
+        self._axes = self._axes or tuple(table_axes(self._agent, self._env).values())
+        table = getattr(self._agent, table_name(self._agent) or "")
+        return read_table(table, self._axes).ravel()[where]  # type: ignore[no-any-return]
+
+
+def own_table(agent: Any) -> Any:
+    """Return the flat table that `values` or `q` shows, or None unless the loop can stand for it.
+
+    It can where `act` and `update` are the base class's, and that table is one that it declares.
+    """
+    cls = type(agent)
+    if not isinstance(agent, Agent) or vars(agent).keys() & {"act", "update"}:
+        return None
+    if (cls.act, cls.update) != (Agent.act, Agent.update):
+        return None
+    if (name := table_name(agent)) is None:
+        return np.zeros(0)
+    if name not in agent._cells:
+        shows = getattr(getattr(cls, name, None), "fget", None)
+        is_ours = getattr(shows, "__module__", "").startswith("agents.")
+        name = {"values": "V", "q": "Q"}[name] if is_ours else ""
+    table = agent._cells.get(name)
+    return (
+        table.reshape(-1)
+        if isinstance(table, np.ndarray)
+        else table
+        if isinstance(table, Part)
+        else None
+    )
+
+
+def rules_for(env: Any, cut: Shortcut | None) -> Rules:
+    """Return what the loop has to know of an environment."""
+    limit = cut.limit if cut else -1
+    return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
+
+
+def gate_of(agent: Agent, dynamics: object, width: int = 1) -> Gate:
+    """Return the gate for the whole loop."""
+    return gate_for(Block.advance, agent._memory.key, type(dynamics), width)
+
+
+class Driver:
+    """Takes a block to its end: in Python, and compiled once that is worth it.
+
+    Attributes:
+        kernel: The compiled loop, once there is one.
+    """
+
+    def __init__(self, block: Block, env: Any, gate: Gate | None, due: float) -> None:
+        self.block, self._env, self._gate, self._due = block, env, gate, due
+        self.packed: Any = None
+        self.kernel: Callable[[int, int], int] | None = None
+        self.fault = ""
+
+    def compile(self) -> bool:
+        """Move to compiled code, if there can be any."""
+        gate, self._gate = self._gate, None
+        if gate:
+            self.packed = Packed(self.block)
+            found = gate.kernel(Block.advance, self.packed.layout, (0,), releases_gil=True)
+            self.kernel, self.fault = found.call, found.fault
+        return self.kernel is not None
+
+    def compile_if_due(self) -> None:
+        """Move to compiled code, if the work calls for it."""
+        agent = self.block.turns[0].agent
+        if self._gate and self._gate.is_open(agent.compile_after, self._due):
+            if not agent._is_held(self._due) and not self.compile():
+                warn_once(type(agent), self.fault)
+
+    def finish(self, report: Report) -> None:
+        """Do all that is left."""
+        block, status, steps = self.block, loop.PAUSED, 0
+        lead = block.turns[0]
+        while status != loop.DONE:
+            self.compile_if_due()
+            steps = max(steps, 2**14 if self.kernel else 2**6)
+            began, before = time.perf_counter(), self._gate and lead.agent._steps
+            status = self._advance(steps)
+            seconds = time.perf_counter() - began
+            if self._gate:
+                self._gate.count(lead.agent._steps - before, seconds)
+            if status == loop.NOT_READY:
+                for run in block.turns[: block.active]:
+                    run.agent._prepare(1)
+            elif seconds < _SECONDS_AWAY / 2:
+                steps *= 2
+            if status != loop.DONE:
+                report((block.finished + block.active * lead.point / lead.size) / block.count)
+
+    def _advance(self, steps: int) -> int:
+        block = self.block
+        try:
+            try:
+                if self.kernel:
+                    return self.kernel(self.packed.address, steps)
+                if isinstance(block.turns[0].agent, ByActAndUpdate):
+                    return block.advance(steps)
+                with np.errstate(all="ignore"):  # As in compiled code, diverging is no error.
+                    return block.advance(steps)
+            finally:
+                if self.kernel:
+                    self.packed.unpack()
+        except loop.BadRewardError:
+            for run in block.turns:
+                checks.real("reward", run.reward)
+                run.agent._check_rewards(run.reward)
+            raise
+        except loop.CrossingError:
+            books = block.turns[0].books
+            raise Budget("step" if books.by_step else "episode", books.size).crossing(
+                self._env
+            ) from None
+        except loop.EndlessError:
+            raise endless(block.turns[0].longest) from None
+        except IndexError as error:
+            if self.kernel:
+                error.add_note("in compiled code: set compile_after = math.inf to see the line")
+            raise
+
+
+class SingleRun:
+    """One run of any agent on a single environment, which has been reset to `obs`."""
+
+    def __init__(
+        self,
+        agent: Any,
+        env: Any,
+        cut: Shortcut | None,
+        obs: Any,
+        truth: Truth | None,
+        books: Books,
+        number: int = 0,
+        due: float = 0,
+    ) -> None:
+        table, self._env, self._truth = own_table(agent), env, truth
+        self._cut = cut = cut if takes_shortcut(agent, env) else None
+        rules, gate = rules_for(env, cut), None
+        if cut:
+            world, gate = cut.dynamics, gate_of(agent, cut.dynamics)
+            gate.notice_changes()
+            agent._link()
+            if isinstance(world, FromTable):
+                world.s = int(obs)
+        else:
+            table, world = _ShownTable(agent, env), ThroughGymnasium(env)
+            agent = ByActAndUpdate(agent, rules.observations, rules.actions)
+        rng = env.unwrapped.np_random if cut else None
+        self._run = Run(agent, world, rng, rules, Gauge(table, truth, books), books)
+        self._run.obs, self._run.number = obs, number
+        block = Block([self._run], 1)
+        block.active = 1
+        self.driver = Driver(block, env, gate, due)
+
+    def finish(self, report: Report) -> tuple[list[str], Doubts]:
+        """Run to the end. Return the measures that there are, and what speaks against them."""
+        run = self._run
+        try:
+            self.driver.finish(report)
+        finally:
+            if self._cut:
+                self._cut.catch_up(self._env, run.t)
+        return findings([run], self._truth)
+
+
+def takes_shortcut(agent: Any, env: Any) -> bool:
+    """Return whether the loop may do without `act`, `update` and the environment's `step`."""
+    if own_table(agent) is None:
+        return False
+    return not any(held is env or held is env.unwrapped for held in vars(agent).values())
+
+
+def findings(runs: list[Run], truth: Truth | None) -> tuple[list[str], Doubts]:
+    """Return the measures that finished runs have, and what speaks against them."""
+    run, conduct = runs[0], None
+    if truth and truth.claim is not None:
+        conduct = Conduct.of(sum(each.gauge.taken for each in runs), truth.claim)
+    if not run.by_step:
+        return [*EPISODE_MEASURES, *["rms_error"] * bool(truth)], Doubts(None, conduct)
+    reports = not isinstance(run.info, loop.NoRegret)
+    has_regret, has_optimal = (
+        getattr(run.info, f"has_{m}", reports) for m in ("regret", "optimal")
+    )
+    present = True, has_regret, has_regret, has_optimal
+    names = [name for name, is_there in zip(STEP_MEASURES, present, strict=True) if is_there]
+    return names, Doubts(meddler=getattr(run.info, "meddler", None))

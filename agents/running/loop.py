@@ -1,0 +1,242 @@
+"""The one interaction loop, which runs as it stands or compiled.
+
+An `agent` here is a `Learner`, or a stand-in for any other class. A `world` has the `reset` and
+`step` of an environment's dynamics.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.core.arrays import Ints
+from agents.core.spaces import Span
+from agents.engine.forms import copy_bytes, each, summed
+from agents.engine.layout import Several, aligned, wide
+from agents.running.budget import Budget
+from agents.running.tally import Tally
+from agents.scoring.scorer import Truth
+
+DONE, PAUSED, NOT_READY = range(3)
+_BUFFER = 512  # Points wait until there are so many, and are then tallied together.
+
+
+class BadRewardError(Exception):
+    """A reward is out of the agent's range."""
+
+
+class CrossingError(Exception):
+    """A reset would change the problem."""
+
+
+class EndlessError(Exception):
+    """An episode with no time limit does not end."""
+
+
+class Books:
+    """What a block of runs is measured by, and the tallies that it all goes into.
+
+    Args:
+        budget: The length of a run.
+        runs: How many runs there are.
+        summed: Whether to sum the runs.
+        keep: Whether to keep each run's curves.
+        entries: The size of the agent's table, if that is kept too, and otherwise 0.
+        along: Whether it is kept at every point, and not just at the end.
+        width: The number of step sizes that the table holds at once.
+    """
+
+    def __init__(
+        self,
+        budget: Budget,
+        runs: int,
+        *,
+        summed: bool,
+        keep: bool,
+        entries: int = 0,
+        along: bool = False,
+        width: int = 1,
+    ) -> None:
+        self.by_step, self.size, self.along, self.width = (
+            budget.unit == "step",
+            budget.size,
+            along,
+            width,
+        )
+        points, kept = budget.size + 1, runs * keep
+        self.curves = Tally(4 if self.by_step else 2, points, summed, kept)
+        self.errors = Tally(0 if self.by_step else 1, points, summed, kept, width)
+        self.tables = Tally(budget.size if along else 1, entries + 1, summed, kept, width)
+        self.entries = aligned((entries,), wide(width))
+        self.entry_floats = self.entries.view(float)
+
+
+class Rules(NamedTuple):
+    """What the loop has to know of an environment."""
+
+    observations: Span
+    actions: Span
+    limit: int  # the step at which the loop itself truncates an episode
+    longest: int  # the step at which it gives up on one
+    one_episode: bool  # whether a reset changes the problem
+
+
+class Gauge:
+    """Measures an agent's table against the truth, and notes its actions if they are in doubt."""
+
+    def __init__(self, table: Any, truth: Truth | None, books: Books) -> None:
+        self.table = table  # flat
+        weights = truth.weights[0] if truth else np.zeros(0)
+        self.states = np.flatnonzero(weights)
+        self.weights = weights[self.states]
+        self.exact = truth.values[0][self.states] if truth else weights
+        claim = truth and truth.claim
+        self.taken = np.zeros((0, 0) if claim is None else claim.shape, np.int64)
+        # Those that wait, then room for their mean over the run, and then their sum so far.
+        self.errors = aligned((min(_BUFFER, books.size) + 2,), wide(books.width))
+        self.error_floats = self.errors.view(float)
+
+    def error(self) -> float:
+        """Return √(Σ_s μ(s) [V(s) - v(s)]²)."""
+        table, total = self.table, 0.0
+        for i in each(0, len(self.states)):
+            gap = table[self.states[i]] - self.exact[i]
+            total += summed(self.weights[i] * gap * gap)
+        return math.sqrt(total)
+
+    def keep(self, books: Books, run: int, point: int) -> None:
+        """Tally the table itself."""
+        for i in each(0, len(books.entries)):
+            books.entries[i] = self.table[i]
+        books.tables.add(run, point, 0, books.entry_floats)
+
+
+class NoRegret:
+    """Stands in for a world that has none to report."""
+
+    regret, optimal = 0.0, False
+
+
+class Run:
+    """One agent in one world."""
+
+    def __init__(
+        self, agent: Any, world: Any, rng: Any, rules: Rules, gauge: Gauge, books: Books
+    ) -> None:
+        self.agent, self.world, self.rng, self.gauge, self.books = agent, world, rng, gauge, books
+        self.info = world if hasattr(world, "regret") and hasattr(world, "optimal") else NoRegret()
+        (self.first_obs, self.n_states), self.first_action = rules.observations, rules.actions.start
+        self.limit, self.longest, self.one_episode = rules[2:]
+        self.by_step, self.size = books.by_step, books.size
+        self.buffer = aligned((4, len(gauge.errors) - 1), float)
+        self.number = self.obs = self.t = self.point = self.waiting = 0
+        self.reward = self.earned = 0.0
+        self.sum0 = self.sum1 = self.sum2 = self.sum3 = 0.0  # each curve's, so far
+
+    def step(self) -> None:
+        """Choose, step, learn and measure."""
+        s = self.obs - self.first_obs
+        a = self.agent._choose(s)
+        obs, r, terminated, truncated = self.world.step(a + self.first_action, self.rng)
+        self.obs, self.reward, self.t = obs, r, self.t + 1
+        is_last = self.by_step and self.point + 1 == self.size  # No episode is left open.
+        truncated = truncated or self.t == self.limit or (is_last and not terminated)
+        if not self.agent._lowest <= r <= self.agent._highest:
+            raise BadRewardError
+        if not 0 <= obs - self.first_obs < self.n_states:
+            raise ValueError("the environment gave an observation that is not in its space")
+        self.agent._learn(s, a, r, obs - self.first_obs, terminated, truncated)
+        if len(self.gauge.taken) > 0:
+            self.gauge.taken[s, a] += 1
+        self.earned += r
+        if self.by_step:
+            regret = self.info.regret
+            self.note(r, regret, self.sum1 + regret, 1.0 if self.info.optimal else 0.0)
+        elif terminated or truncated:
+            errors, error = self.gauge.errors, self.gauge.error()
+            errors[self.waiting], errors[-1] = error, error + (errors[-1] if self.point else 0.0)
+            self.note(self.earned, self.t, 0.0, 0.0)
+        elif self.t == self.longest:
+            raise EndlessError
+        if (terminated or truncated) and self.point < self.size:
+            if self.one_episode:
+                raise CrossingError
+            self.obs, self.t, self.earned = self.world.reset(self.rng), 0, 0.0
+
+    def note(self, x0: float, x1: float, x2: float, x3: float) -> None:
+        """Add a point to each curve."""
+        buffer, i = self.buffer, self.waiting
+        buffer[0, i], buffer[1, i], buffer[2, i], buffer[3, i] = x0, x1, x2, x3
+        self.sum0, self.sum1 = self.sum0 + x0, self.sum1 + x1
+        self.sum2, self.sum3 = self.sum2 + x2, self.sum3 + x3
+        self.point, self.waiting = self.point + 1, i + 1
+
+    def file(self) -> None:
+        """Tally the points that wait and, at the end of the run, each curve's mean after them."""
+        books, errors, n = self.books, self.gauge.errors, self.waiting
+        first, is_over = self.point - n, self.point == self.size
+        if is_over:
+            errors[n] = errors[-1] / self.size
+            self.buffer[0, n], self.buffer[1, n] = self.sum0 / self.size, self.sum1 / self.size
+            self.buffer[2, n], self.buffer[3, n] = self.sum2 / self.size, self.sum3 / self.size
+        for m in range(len(books.curves.sums)):
+            books.curves.add(self.number, m, first, self.buffer[m, : n + is_over])
+        if not self.by_step:
+            books.errors.add(
+                self.number, 0, first, self.gauge.error_floats[: (n + is_over) * books.width]
+            )
+        if books.along or is_over:
+            self.gauge.keep(books, self.number, first if books.along else 0)
+        self.waiting = 0
+
+
+class Block:
+    """Runs that follow one another. Several take turns, which lets the processor overlap them.
+
+    Attributes:
+        fresh: For each of `turns`, the copies that make it a new run: rows of destination, source,
+            the source's stride from run to run, and bytes.
+    """
+
+    def __init__(self, turns: list[Run], count: int, redraws: bool = False) -> None:
+        self.turns, self.count, self.redraws = Several(turns), count, redraws
+        self.worlds = Several(t.world if hasattr(t.world, "redraw") else _Fixed() for t in turns)
+        self.fresh: Ints = np.zeros((len(turns), 0, 4), np.int64)
+        self.batch = 1 if turns[0].books.along else turns[0].buffer.shape[1] - 1
+        self.finished = self.active = 0
+
+    def advance(self, steps: int) -> int:
+        """Take up to so many steps in each active run."""
+        for _ in range(steps):
+            if self.active == 0:
+                if self.finished == self.count:
+                    return DONE
+                self.begin()
+            for i in range(self.active):
+                if not self.turns[i].agent._ready(1):
+                    return NOT_READY
+            for i in range(self.active):
+                self.turns[i].step()
+            lead = self.turns[0]
+            if lead.waiting == self.batch or lead.point == lead.size:
+                for i in range(self.active):
+                    self.turns[i].file()
+                if lead.point == lead.size:
+                    self.finished, self.active = self.finished + self.active, 0
+        return PAUSED
+
+    def begin(self) -> None:
+        """Start the next runs, from unused memory and their own seeds."""
+        self.active = min(len(self.turns), self.count - self.finished)
+        for i in range(self.active):
+            run, number, fresh = self.turns[i], self.finished + i, self.fresh
+            for j in range(fresh.shape[1]):
+                copy_bytes(fresh[i, j, 0], fresh[i, j, 1] + number * fresh[i, j, 2], fresh[i, j, 3])
+            if self.redraws:
+                self.worlds[i].redraw()
+            run.number, run.obs = number, run.world.reset(run.rng)
+
+
+class _Fixed:
+    def redraw(self) -> None:
+        pass

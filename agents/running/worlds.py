@@ -1,0 +1,134 @@
+"""How the loop steps an environment: by its own dynamics, from its table, or through Gymnasium."""
+
+from typing import Any, NamedTuple
+
+import gymnasium
+import numpy as np
+from gymnasium import wrappers
+from numpy.random import Generator
+
+from agents.core.arrays import Floats
+from agents.core.layers import definers, outdated, time_limit, wrappers_of
+from agents.core.settings import read_only
+from agents.core.spaces import spans
+from agents.exact.model import list_outcomes, published_start, read_layer
+from agents.running.regret import meddler
+
+_BYPASSED = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
+_TOY_TEXT = ("FrozenLakeEnv", "CliffWalkingEnv", "TaxiEnv")
+
+Step = tuple[int, float, bool, bool]
+
+
+class ThroughGymnasium:
+    """Any environment, by its `reset` and `step`."""
+
+    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+        self._env, self._suspect = env, meddler(env)
+        self.regret, self.optimal = 0.0, False
+        self.has_regret = self.has_optimal = False
+        self.meddler: str | None = None
+
+    def reset(self, rng: object) -> Any:
+        """Return the first observation."""
+        return self._env.reset()[0]
+
+    def step(self, action: int, rng: object) -> Step:
+        """Take a step. One whose `info` lacks a measure counts 0, as it does in a lane."""
+        obs, reward, terminated, truncated, info = self._env.step(action)
+        self.regret, self.optimal = info.get("regret", 0.0), info.get("optimal", False)
+        self.has_regret |= "regret" in info
+        self.has_optimal |= "optimal" in info
+        if self._suspect and (self.has_regret or self.has_optimal):
+            if reward != getattr(self._env.unwrapped, "last_reward", None):
+                self.meddler = self._suspect
+        return obs, reward, terminated, truncated  # type: ignore[return-value]
+
+
+class FromTable:
+    """Dynamics that sample a toy-text model, with the draws that Gymnasium's own make."""
+
+    def __init__(self, env: Any) -> None:
+        observations, actions = spans(env)
+        counts, outcomes = list_outcomes(env.P, observations, actions)
+        bounds = np.append(0, counts.cumsum())
+        edges = outcomes[:, 0].copy()
+        for i in range(1, counts.max()):
+            later = bounds[:-1][counts > i] + i
+            edges[later] += edges[later - 1]
+        start = read_layer(env).start
+        self.bounds, self.edges = read_only(bounds), read_only(edges)
+        self.after, self.rewards = read_only(outcomes[:, 1].astype(int)), read_only(outcomes[:, 2])
+        self.ends, self.start_edges = read_only(outcomes[:, 3] != 0), read_only(start.cumsum())
+        self.first_obs, self.first_action, self.n_actions = observations.start, *actions
+        self.s, self.lastaction = observations.start, -1
+
+    def reset(self, rng: Generator) -> int:
+        """Return the first observation."""
+        self.s = self.first_obs + _sample(self.start_edges, 0, len(self.start_edges), rng.random())
+        return self.s
+
+    def step(self, action: int, rng: Generator) -> Step:
+        """Take a step."""
+        row = (self.s - self.first_obs) * self.n_actions + action - self.first_action
+        if self.bounds[row] == self.bounds[row + 1]:
+            raise ValueError("the agent took an action for which the model P lists no outcome")
+        i = _sample(self.edges, self.bounds[row], self.bounds[row + 1], rng.random())
+        self.s, self.lastaction = int(self.after[i]), action
+        return self.s, float(self.rewards[i]), bool(self.ends[i]), False
+
+
+def _sample(edges: Floats, low: int, high: int, u: float) -> int:
+    """Return the first place from `low` whose edge is above `u`, or else the last before `high`."""
+    count = high - low
+    while count > 1:
+        half = count // 2
+        low += half if edges[low + half - 1] <= u else 0
+        count -= half
+    return int(low)
+
+
+class Shortcut(NamedTuple):
+    """Dynamics that stand for a whole environment, with the time limit of its wrappers."""
+
+    dynamics: Any
+    limit: int
+
+    def catch_up(self, env: Any, elapsed: int) -> None:
+        """Leave the environment as stepping it would have. Its own dynamics are its state."""
+        for wrapper in wrappers_of(env):
+            if isinstance(wrapper, wrappers.TimeLimit):
+                wrapper._elapsed_steps = elapsed
+        if isinstance(self.dynamics, FromTable):
+            for name in vars(env.unwrapped).keys() & {"s", "lastaction"}:
+                setattr(env.unwrapped, name, getattr(self.dynamics, name))
+
+
+def shortcut(env: Any) -> Shortcut | None:
+    """Return dynamics that do all that this environment's `step` and `reset` do, if it has any."""
+    inner = env.unwrapped
+    patched = any(vars(layer).keys() & {"step", "reset"} for layer in (*wrappers_of(env), inner))
+    if patched or inner.render_mode == "human":
+        return None
+    if any(type(wrapper) not in _BYPASSED for wrapper in wrappers_of(env)):
+        return None
+    limit = int(min(time_limit(env), 2**62))
+    if all(hasattr(getattr(inner, "dynamics", None), method) for method in ("step", "reset")):
+        is_current = not any(outdated(inner, "dynamics", method) for method in ("step", "reset"))
+        return Shortcut(inner.dynamics, limit) if is_current else None
+    try:
+        return Shortcut(FromTable(inner), limit) if _samples_table(inner) else None
+    except ValueError:  # Trouble with a model never stops a learner.
+        return None
+
+
+def _samples_table(env: Any) -> bool:
+    if not hasattr(env, "P") or getattr(env, "fickle_passenger", False):
+        return False
+    if env.metadata.get("step_samples_P"):
+        return not any(outdated(env, "metadata", method) for method in ("step", "reset"))
+    owners = [definers(type(env), method)[0] for method in ("step", "reset")]
+    return published_start(env) is not None and all(
+        owner.__name__ in _TOY_TEXT and owner.__module__.startswith("gymnasium.")
+        for owner in owners
+    )

@@ -1,0 +1,78 @@
+"""A whole block of runs in compiled code, with no new agent or environment made for any."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from agents.core.agent import Agent
+from agents.core.arrays import Floats
+from agents.engine.layout import address_of, is_plain
+from agents.running.driver import Driver, gate_of, own_table
+from agents.running.loop import Block, Books, Gauge, Run
+from agents.scoring.scorer import Truth
+from agents.sweeping.source import EnvSource
+from agents.sweeping.streams import AGENT, NOISE, PROBLEM, Streams, blank
+
+_MOST_TURNS = 4
+
+
+def bulk_driver(
+    pattern: Agent,
+    alphas: Floats | None,
+    source: EnvSource,
+    truth: Truth | None,
+    books: Books,
+    streams: Streams,
+    count: int,
+) -> Driver:
+    """Return the driver of so many runs of an unused agent. Its `kernel` may be None."""
+    # Runs of equal length stay in step, so they are tallied in order even as they take turns.
+    turns = -(-count // -(-count // _MOST_TURNS)) if books.by_step else 1
+    runs, states = [], []
+    for _ in range(turns):
+        agent, state = pattern._unused(blank(), alphas), []
+        world = _copied(source.dynamics, state)
+        gauge = Gauge(own_table(agent), truth, books)
+        runs.append(Run(agent, world, Generator(blank()), source.rules, gauge, books))
+        states.append(state)
+    block = Block(runs, count, source.redraws)
+    driver = Driver(block, source.probe, gate_of(pattern, source.dynamics, books.width), 0)
+    block.fresh = np.zeros((turns, 5 + len(states[0]), 4), np.int64)
+    driver.compile()
+    for run, state, rows in zip(runs, states, block.fresh, strict=True):
+        memory = run.agent._memory
+        parts = [memory.rows[0, memory.first_data :], *(_words(driver, x) for x in [run, *state])]
+        unused = [part.copy() for part in parts]
+        driver.packed.kept += unused
+        copies = [
+            (address_of(a), address_of(b), 0, a.nbytes) for a, b in zip(parts, unused, strict=True)
+        ]
+        rngs = {
+            AGENT: run.agent.rng,
+            NOISE: run.rng,
+            PROBLEM: getattr(run.world, "problem_rng", None),
+        }
+        copies += [streams.seeding(stream, rng) for stream, rng in rngs.items() if rng]
+        rows[: len(copies)] = copies
+    return driver
+
+
+def _words(driver: Driver, value: Any) -> Any:
+    return value if isinstance(value, np.ndarray) else driver.packed.words(value)
+
+
+def _copied(value: Any, state: list[Any]) -> Any:
+    """Return a copy of dynamics that shares only read-only arrays. List all that may change."""
+    twin = copy.copy(value)
+    state.append(twin)
+    for name, entry in vars(value).items():
+        if name == "problem_rng":
+            setattr(twin, name, Generator(blank()))
+        elif isinstance(entry, np.ndarray) and entry.flags.writeable:
+            setattr(twin, name, entry.copy())
+            state.append(getattr(twin, name))
+        elif is_plain(entry):
+            setattr(twin, name, _copied(entry, state))
+    return twin

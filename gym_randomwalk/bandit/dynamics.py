@@ -1,0 +1,59 @@
+"""One bandit in play. `agents` can compile this, and the single form only checks its input."""
+
+import numpy as np
+from numpy.random import Generator
+
+from gym_randomwalk.bandit.arms import Arms, next_context
+
+
+class Bandit:
+    """The state of one bandit, and how it moves on.
+
+    Attributes:
+        problem_rng: Draws the arms and their drift. A sweep gives it a stream that actions never
+            touch, so that every agent meets the same problem.
+    """
+
+    def __init__(self, arms: Arms) -> None:
+        self.arms, self.means, self.running = arms, arms.means.copy(), False
+        self.best = np.full(arms.n_observations, np.nan)  # each context's, once it is needed
+        self.moves = np.zeros(arms.shape if arms.drift else (0, 0))
+        self.problem_rng: Generator = None  # type: ignore[assignment]  # until a reset
+        self.context, self.regret, self.optimal = 0, 0.0, False
+        self.last_context, self.last_arm, self.last_reward = 0, -1, 0.0
+
+    def redraw(self) -> None:
+        """Draw other arms, to keep."""
+        self.arms.draw(self.problem_rng, self.arms.means)
+        self.rewind()
+
+    def rewind(self) -> None:
+        """Go back to the arms that episodes start with."""
+        self.means.fill(0.0)
+        np.add(self.means, self.arms.means, self.means)
+        self.best.fill(np.nan)
+
+    def reset(self, rng: Generator) -> int:
+        """Start an episode, and return its first context."""
+        if self.arms.resample:
+            self.arms.draw(self.problem_rng, self.arms.means)
+        if not self.arms.is_fixed:
+            self.rewind()
+        self.context = next_context(rng, self.arms.n_observations)
+        self.last_arm, self.running = -1, True
+        return self.context
+
+    def step(self, arm: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        """Return the next context, the reward, and the two end flags."""
+        arms, context = self.arms, self.context
+        mean, best = float(self.means[context, arm]), float(self.best[context])
+        if best != best:
+            self.best[context] = best = float(self.means[context].max())
+        self.regret, self.optimal = best - mean, best == mean
+        reward = arms.pay(rng, mean, arms.pay_setting)
+        self.last_context, self.last_arm, self.last_reward = context, arm, reward
+        self.context, self.running = next_context(rng, arms.n_observations), not arms.terminate
+        if arms.drift:
+            arms.move(self.problem_rng, self.means, self.moves)
+            self.best.fill(np.nan)
+        return self.context, reward, arms.terminate, False
