@@ -9,11 +9,12 @@ Example:
     (6, 0.0, False, False, {})
 """
 
+from gym_randomwalk import probes
 from gym_randomwalk.bandit.env import BinomialBanditEnv, GaussianBanditEnv
 from gym_randomwalk.one_hot import OneHot
 from gym_randomwalk.registration import register_all
 from gym_randomwalk.walk.env import RandomWalkEnv
 
-__all__ = ["ENV_IDS", "BinomialBanditEnv", "GaussianBanditEnv", "OneHot", "RandomWalkEnv"]
+__all__ = ["ENV_IDS", "BinomialBanditEnv", "GaussianBanditEnv", "OneHot", "RandomWalkEnv", "probes"]
 
 ENV_IDS = register_all()
