@@ -65,6 +65,9 @@ class ProbeEnv(gymnasium.Env[Observation, Any]):
     ) -> tuple[Observation, dict[str, Any]]:
         """Start an episode. There are no options."""
         super().reset(seed=seed)
+        if seed is not None:
+            # A learner's default_rng(seed) is this very stream, which would tie actions to starts.
+            self._np_random = self.np_random.spawn(1)[0]
         starts = self._table.starts
         self._state, self._running = starts[self.np_random.integers(len(starts))], True
         return self._one_hot[self._state].copy(), {}
