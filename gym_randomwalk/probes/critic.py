@@ -55,6 +55,7 @@ def check_critic(train: Train, lambda_: float = 0.0, continuous: bool = False) -
     env_id = full_id("ProbeCritic", flag("continuous", continuous))
 
     runs: list[_Run] = []
+    fits: list[tuple[m.Made, Floats]] = []
     for seed, steps in enumerate((*BUDGETS, 2 * BUDGETS[-1])):
         if steps > BUDGETS[-1] and not runs[-1].is_right:  # The extra run only confirms a pass.
             break
@@ -72,11 +73,8 @@ def check_critic(train: Train, lambda_: float = 0.0, continuous: bool = False) -
             headline = f"at {_budgets(runs)}, every value is within {TOLERANCE} of the exact one."
             return write("passed", headline, columns=_columns(runs), unchecked=_UNCHECKED)
         fits = _fits(runs, lambda_)
-        named = m.singled_out(made for made, _ in fits)
-        # A slow network also starts with one value for all states, so it gets every budget.
-        if named and m.BROADCAST not in named:
+        if m.singled_out(made for made, _ in fits):
             return _failed(runs, fits, lambda_)
-    fits = _fits(runs, lambda_)
     if not fits and (doubt := _doubt(runs)):
         return _unsettled(runs, doubt)
     return _failed(runs, fits, lambda_)
@@ -100,7 +98,20 @@ def _fits(runs: list[_Run], lambda_: float) -> list[tuple[m.Made, Floats]]:
     near.sort(key=lambda fit: _distance(mean, fit[1]))
     if not near or _distance(mean, near[0][1]) > TOLERANCE or not all(made for made, _ in near):
         return []
+    if m.BROADCAST in near[0][0] and not _stayed(runs):
+        return []
     return near
+
+
+def _stayed(runs: list[_Run]) -> bool:
+    """Tell a broadcast from a slow network, which also starts with one value for all states."""
+    if runs[-1].steps < BUDGETS[-1] or _near_zero(runs[-1]):
+        return False
+    return bool(np.ptp([run.values.mean() for run in runs[-4:]]) <= 2 * TOLERANCE)
+
+
+def _near_zero(run: _Run) -> bool:
+    return bool(np.abs(run.values).max() < 3 * TOLERANCE)
 
 
 def _doubt(runs: list[_Run]) -> str | None:
@@ -110,8 +121,10 @@ def _doubt(runs: list[_Run]) -> str | None:
         return "the values still differ from run to run"
     if min(earlier.errors.max(), later.errors.max()) <= 2 * TOLERANCE:
         return f"the values are near the exact ones, but not within {TOLERANCE} twice in a row"
-    if np.abs(later.values).max() < 3 * TOLERANCE:
+    if _near_zero(later):
         return "the values have hardly left zero"
+    if np.ptp(later.values) < 2 * TOLERANCE and not _stayed(runs):
+        return "the states are not yet told apart"
     if later.errors.mean() < earlier.errors.mean() - TOLERANCE / 5:
         return "the values are still moving towards the exact ones"
     return None

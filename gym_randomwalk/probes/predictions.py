@@ -128,5 +128,6 @@ def predictions(lambda_: float) -> list[tuple[m.Made, Floats]]:
             options += [(style, True) for style in ways if style.storage == "final"]
         for style, reset_steps in options:
             if (values := fixed_point(made, lambda_, style, reset_steps)) is not None:
-                found.append((made, values))
+                # A broadcast leaves one number, which is too little to name a second mistake by.
+                found.append((made & {m.BROADCAST} or made, values))
     return found

@@ -54,15 +54,17 @@ def _choice(good_actions: str) -> Table:
 
 # Actions are ignored. Every final observation is also a live state, so a wrong bootstrap at an
 # episode's end picks up a trained value. The numbers keep the mistakes' values far apart.
+# No first step truncates, since Gymnasium's checker forbids it.
 CRITIC_GAMMA = 0.7
 CRITIC_ROWS: dict[str, _Outcome] = {
-    "A": (0.4, "B", ""),
-    "B": (0.6, "C", ""),
-    "C": (0.8, "C", "terminated"),
-    "D": (-0.4, "C", "terminated"),
+    "A": (1.0, "B", ""),
+    "B": (-1.0, "C", ""),
+    "C": (1.0, "D", "terminated"),
+    "D": (1.0, "E", "terminated"),
     "E": (1.0, "F", ""),
-    "F": (0.4, "D", "truncated"),
-    "G": (0.0, "A", "truncated"),
+    "F": (0.2, "B", "truncated"),
+    "G": (0.0, "H", ""),
+    "H": (0.6, "A", "truncated"),
 }
 CRITIC = _table("ADEG", {state: (row, row) for state, row in CRITIC_ROWS.items()})
 

@@ -1,5 +1,7 @@
 """A small PPO in PyTorch, with bugs that can be switched on. It uses nothing from `probes`."""
 
+import argparse
+
 import gymnasium
 import numpy as np
 import torch
@@ -96,3 +98,12 @@ def actor(*bugs, **settings):
         return lambda obs: ppo.actor(torch.as_tensor(obs)).argmax(dim=1)
 
     return train
+
+
+# As a single-file script, for the recipe in docs/probes.md.
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    for name, kind in ("env-id", str), ("gamma", float), ("total-timesteps", int), ("seed", int):
+        parser.add_argument(f"--{name}", type=kind, required=True)
+    args = parser.parse_args()
+    agent = PPO(args.env_id, args.gamma, args.seed).learn(args.total_timesteps)

@@ -4,6 +4,7 @@ import gymnasium
 import pytest
 import torch
 from clients import baselines, ppo
+from pages import EXAMPLE, ROOT
 from probes.learners import CRITIC_BUGS, names
 from stable_baselines3 import DQN, PPO, SAC
 from stable_baselines3.common.env_checker import check_env
@@ -63,3 +64,12 @@ def test_a_torch_function_with_gradients():
 
     report = probes.check_n_step(one_step)
     assert str(report).startswith("FAILED: the returns are wrong in 9 of 12 cases")
+
+
+def test_the_manuals_recipe_for_a_script(monkeypatch):
+    examples = EXAMPLE.findall((ROOT / "docs/probes.md").read_text(encoding="utf-8"))
+    (recipe,) = (code for code, _ in examples if "runpy" in code)
+    monkeypatch.chdir(ROOT / "tests/clients")
+    exec(recipe, namespace := {})
+    report = probes.check_critic(namespace["train_script"], ppo.LAMBDA)
+    assert report.ok, report

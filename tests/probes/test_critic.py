@@ -7,12 +7,12 @@ from probes.learners import CRITIC_BUGS, folding_critic, names, q_learner, table
 
 from gym_randomwalk.probes import check_critic
 
-G = 0.7
-C, D = 0.8, -0.4
-B, F = 0.6 + G * C, 0.4 + G * D
-A = 0.4 + G * B
-EXACT = np.array([A, B, C, D, 1 + G * F, F, G * A])
-TRUNCATED = np.array([A, B, C, D, 1 + G * 0.4, 0.4, 0])
+GAMMA = 0.7
+B = -1 + GAMMA * 1
+A = 1 + GAMMA * B
+F, H = 0.2 + GAMMA * B, 0.6 + GAMMA * A
+EXACT = np.array([A, B, 1, 1, 1 + GAMMA * F, F, GAMMA * H, H])
+TRUNCATED = np.array([A, B, 1, 1, 1 + GAMMA * 0.2, 0.2, GAMMA * 0.6, 0.6])
 both_lambdas = pytest.mark.parametrize("lambda_", [0, 0.95])
 
 
@@ -42,16 +42,16 @@ def test_each_mistake_is_named(bug, lambda_):
     assert report.mistakes == names(bug), report
     assert f"Mistake: {CRITIC_BUGS[bug]}." in str(report)
     assert str(report).isascii()
-    assert np.abs(report.columns["predicted"] - EXACT).max() > 0.4
+    assert np.abs(report.columns["predicted"] - EXACT).max() > 0.35
 
 
 # These cannot both be in one learner, or one leaves no trace of the other, or the values have
-# nowhere to settle. A broadcast leaves one number, which seldom shows a second mistake.
+# nowhere to settle. A broadcast leaves one number, too little to show a second mistake.
 APART = [
     {"no mask", "early mask", "late mask"},
     {"truncation", "reset obs", "previous obs"},
     {"autoreset", "reset obs"},
-    {"no gamma", "no mask", "late mask"},
+    {"no gamma", "no mask"},
     {"no gamma", "reset obs", "previous obs"},
 ]
 PAIRS = [
@@ -103,7 +103,7 @@ def test_the_budget_doubles_with_new_seeds_until_two_runs_are_right():
 
     assert check_critic(train, continuous=True)
     env_id = "gym_randomwalk:ProbeCriticContinuous-v0"
-    assert calls == [(env_id, G, 1000 * 2**seed, seed) for seed in range(4)]
+    assert calls == [(env_id, GAMMA, 1000 * 2**seed, seed) for seed in range(4)]
 
 
 def test_a_pass_at_the_last_budget_is_confirmed():
@@ -116,7 +116,7 @@ def test_values_that_pass_through_the_right_ones_do_not_pass():
 
 
 def test_a_slow_start_at_the_mean_is_not_called_a_broadcast():
-    mean = np.full(7, 0.4 / (1 - G * 5 / 7))
+    mean = np.full(8, 3.8 / (8 - GAMMA * 6))  # The rewards add up to 3.8, and six steps bootstrap.
     assert check_critic(giving(lambda steps: mean if steps < 16_000 else EXACT))
     assert check_critic(giving(lambda steps: mean)).mistakes == names("broadcast")
 
@@ -127,6 +127,7 @@ def test_a_slow_start_at_the_mean_is_not_called_a_broadcast():
         (table_critic(rate=1e-5), "hardly left zero"),
         (table_critic(rate=0.004), "still differ"),
         (table_critic("no mask", "no gamma"), "still differ"),
+        (giving(lambda steps: np.full(8, 1 - np.exp(-steps / 12_000))), "not yet told apart"),
         (giving(lambda steps: EXACT + 0.15), "near the exact ones"),
         (giving(lambda steps: EXACT * (0.4 + steps / 5e5)), "still moving"),
     ],

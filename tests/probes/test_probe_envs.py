@@ -84,7 +84,7 @@ def test_the_id_that_train_gets_works_in_a_spawned_worker():
     probes.check_critic(lambda env_id, *_: ids.append(env_id))
     # The worker gets only the id, as a script would.
     envs = gymnasium.vector.AsyncVectorEnv([lambda: gymnasium.make(ids[0])], context="spawn")
-    assert envs.reset(seed=0)[0].shape == (1, 7)
+    assert envs.reset(seed=0)[0].shape == (1, 8)
     envs.close()
 
 

@@ -70,7 +70,7 @@ def test_an_unusable_result_is_described(check, result, words):
 
 
 def test_a_value_for_each_pair_of_observations_is_a_wrong_shape():
-    assert "returned shape (7, 7)" in error_text(check_critic(lambda *_: lambda obs: obs))
+    assert "returned shape (8, 8)" in error_text(check_critic(lambda *_: lambda obs: obs))
 
 
 @every_check
