@@ -6,7 +6,7 @@ import numpy as np
 
 from gym_randomwalk._checks import flag
 from gym_randomwalk.probes.env import full_id, observations
-from gym_randomwalk.probes.report import Column, Report, bullets, write
+from gym_randomwalk.probes.report import Column, Report, bullets, wrap, write
 from gym_randomwalk.probes.tables import TABLES, Table
 from gym_randomwalk.probes.targets import Floats
 from gym_randomwalk.probes.user import BUDGETS, Train, UserCodeError, require_function, trained
@@ -88,7 +88,7 @@ def check_actor(train: Train, continuous: bool = False) -> Report:
                 f"stage {number}, {stage.name}, is not learned in {steps:,} steps.",
                 bullets("Passed:", passed) if passed else "",
                 bullets("This usually means one of these:", causes),
-                f"On {trial}, the best action needs a chance of {_ENOUGH} or more:",
+                wrap(f"On {trial}, the best action needs a chance of {_ENOUGH} or more:"),
                 mistakes=[f"does not learn {stage.name}"],
                 columns=columns,
                 unchecked=[*(f"learning {later.name}" for later in _STAGES[number:]), *_UNCHECKED],

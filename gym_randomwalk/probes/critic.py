@@ -7,7 +7,7 @@ import numpy as np
 from gym_randomwalk._checks import flag, real
 from gym_randomwalk.probes import mistakes as m
 from gym_randomwalk.probes.env import full_id, observations
-from gym_randomwalk.probes.predictions import exact_values, predictions
+from gym_randomwalk.probes.predictions import Prediction, exact_values, predictions
 from gym_randomwalk.probes.report import Column, Report, bullets, findings, names, write
 from gym_randomwalk.probes.tables import CRITIC, CRITIC_GAMMA, CRITIC_ROWS
 from gym_randomwalk.probes.targets import Floats
@@ -55,7 +55,7 @@ def check_critic(train: Train, lambda_: float = 0.0, continuous: bool = False) -
     env_id = full_id("ProbeCritic", flag("continuous", continuous))
 
     runs: list[_Run] = []
-    fits: list[tuple[m.Made, Floats]] = []
+    fits: list[Prediction] = []
     for seed, steps in enumerate((*BUDGETS, 2 * BUDGETS[-1])):
         if steps > BUDGETS[-1] and not runs[-1].is_right:  # The extra run only confirms a pass.
             break
@@ -89,18 +89,19 @@ def _agree(runs: list[_Run]) -> bool:
     return _distance(runs[-2].values, runs[-1].values) <= _MARGIN
 
 
-def _fits(runs: list[_Run], lambda_: float) -> list[tuple[m.Made, Floats]]:
+def _fits(runs: list[_Run], lambda_: float) -> list[Prediction]:
     """Return the mistakes that the last two runs allow, with their values, nearest first."""
     if not _agree(runs):
         return []
     mean = (runs[-2].values + runs[-1].values) / 2
     near = [fit for fit in predictions(lambda_) if _distance(mean, fit[1]) <= _MARGIN]
     near.sort(key=lambda fit: _distance(mean, fit[1]))
-    if not near or _distance(mean, near[0][1]) > TOLERANCE or not all(made for made, _ in near):
+    if not near or not all(made for made, _ in near):  # Nothing fits, or right code does.
         return []
-    if m.BROADCAST in near[0][0] and not _stayed(runs):
-        return []
-    return near
+    made, values = near[0]
+    # A broadcast gets the whole margin, since a Huber loss settles a little off the mean.
+    is_firm = _stayed(runs) if m.BROADCAST in made else _distance(mean, values) <= TOLERANCE
+    return near if is_firm else []
 
 
 def _stayed(runs: list[_Run]) -> bool:
@@ -130,7 +131,7 @@ def _doubt(runs: list[_Run]) -> str | None:
     return None
 
 
-def _failed(runs: list[_Run], fits: list[tuple[m.Made, Floats]], lambda_: float) -> Report:
+def _failed(runs: list[_Run], fits: list[Prediction], lambda_: float) -> Report:
     headline = f"at {_budgets(runs)}, the critic settles on wrong values."
     if not fits:
         advice = bullets(
@@ -138,6 +139,7 @@ def _failed(runs: list[_Run], fits: list[tuple[m.Made, Floats]], lambda_: float)
             [
                 _SETTINGS,
                 f"The learner must use the gamma that it is given, and a lambda of {lambda_:g}.",
+                "Rewards, masks and next values must have one shape.",
                 "A target network must be updated, and every step must be learned from.",
                 "A value rests on the next state's, so start from the last wrong row of a chain.",
             ],
@@ -153,7 +155,7 @@ def _failed(runs: list[_Run], fits: list[tuple[m.Made, Floats]], lambda_: float)
         headline,
         *findings(named, explanations),
         mistakes=names(named),
-        columns={**_columns(runs), "predicted": predicted},
+        columns={**_columns(runs), "predicted": predicted.copy()},
         unchecked=[*hidden, *_UNCHECKED],
     )
 
@@ -164,8 +166,9 @@ def _unsettled(runs: list[_Run], doubt: str) -> Report:
         [
             "If learning is slow, raise the learning rate, update any target network more often, "
             "or train for a multiple of steps.",
-            "If it is noisy, let the learning rate decay, or use larger batches.",
-            "If the values grow without end, look at both gamma and the terminal mask.",
+            "If the values never move, see that the loss reaches the critic's parameters.",
+            "If they are noisy, let the learning rate decay, or use larger batches.",
+            "If they grow without end, look at both gamma and the terminal mask.",
             _SETTINGS,
         ],
     )

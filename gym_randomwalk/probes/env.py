@@ -53,6 +53,7 @@ class ProbeEnv(gymnasium.Env[Observation, Any]):
         if render_mode not in (None, "rgb_array"):
             raise ValueError(f"render_mode must be None or 'rgb_array', got {render_mode!r}")
         self.render_mode = render_mode
+        self.metadata = dict(self.metadata)  # Some vector environments write to it.
         self._table = TABLES[problem]
         self._continuous = flag("continuous", continuous)
         self._one_hot = observations(self._table)

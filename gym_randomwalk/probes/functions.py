@@ -30,7 +30,7 @@ class _Estimator(NamedTuple):
 
 
 _GAE = _Estimator(
-    gae, GAE_MISTAKES, "advantages", "lambda_", ((0.8, 0.7), (0.5, 1.0), (0.9, 0.0), (1.0, 0.9))
+    gae, GAE_MISTAKES, "advantages", "lambda_", ((0.8, 0.7), (0.5, 1.0), (0.9, 0.2), (1.0, 0.9))
 )
 _N_STEP = _Estimator(
     n_step, N_STEP_MISTAKES, "returns", "n", ((0.8, 3), (0.5, 2), (0.9, 1), (1.0, 5))

@@ -14,6 +14,7 @@ from gym_randomwalk.probes.tables import CRITIC, CRITIC_GAMMA
 from gym_randomwalk.probes.targets import RIGHT_CUTS, Batch, Floats, Style, styles, terms
 
 MISTAKES = (*m.ONE_STEP, m.AUTORESET, m.BROADCAST)
+Prediction = tuple[m.Made, Floats]
 _STATES = len(CRITIC.reward)
 
 
@@ -115,7 +116,7 @@ def exact_values() -> Floats:
 
 
 @lru_cache(maxsize=8)
-def predictions(lambda_: float) -> list[tuple[m.Made, Floats]]:
+def predictions(lambda_: float) -> list[Prediction]:
     """Return the values for no mistake, each mistake and each pair, in every style of code."""
     # A trace that crosses a truncation moves no value by itself, so it counts as a style here.
     ways = styles((*RIGHT_CUTS, "mask") if lambda_ else RIGHT_CUTS[:1])

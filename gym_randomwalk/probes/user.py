@@ -52,7 +52,7 @@ def numbers(what: str, result: Any, shapes: Sequence[tuple[int, ...]]) -> Floats
         array = np.array(None)
     if array.dtype.kind not in "biuf":
         kind = type(result).__name__
-        raise UserCodeError(f"{what} {wanted}, but returned a {kind} that is no array of numbers.")
+        raise UserCodeError(f"{what} {wanted}, but its {kind} is no array of numbers.")
     if array.shape not in shapes:
         raise UserCodeError(f"{what} {wanted}, but returned shape {array.shape}.")
     if not np.isfinite(array).all():
@@ -75,7 +75,7 @@ def trained(
     function = call(what, train, *arguments)
     if not callable(function):
         got = type(function).__name__
-        raise UserCodeError(f"{what} must return a function of observations, but returned a {got}.")
+        raise UserCodeError(f"{what} must return a function of observations, not {got}.")
     what = f"the function from {what}, given a NumPy array of shape {batch.shape},"
     shapes = [(len(batch),), *((len(batch), width) for width in widths)]
     return numbers(what, call(what, function, batch), shapes).reshape(len(batch), -1)

@@ -88,6 +88,12 @@ def test_mistakes_are_named_in_code_of_other_styles(learner, lambda_, bugs):
     assert check_critic(learner(*bugs), lambda_).mistakes == names(*bugs)
 
 
+def test_rivals_that_look_alike_are_listed_and_not_named():
+    report = check_critic(table_critic("no mask", "reset obs", lambda_=0.5), 0.5)
+    assert report.mistakes == names("no mask")
+    assert f"- {CRITIC_BUGS['reset obs']}" in str(report).split("look alike:")[1]
+
+
 def test_a_prediction_is_the_fixed_point_worked_out_here():
     assert_allclose(
         check_critic(giving(lambda _: TRUNCATED + 0.05)).columns["predicted"], TRUNCATED

@@ -54,8 +54,8 @@ def test_train_must_return_a_function(check):
     [
         (lambda x: x[..., None], "but returned shape"),
         (lambda x: 1.0, "but returned shape ()"),
-        (lambda x: None, "a NoneType that is no array of numbers"),
-        (lambda x: (x, None), "a tuple that is no array of numbers"),
+        (lambda x: None, "its NoneType is no array of numbers"),
+        (lambda x: (x, None), "its tuple is no array of numbers"),
         (lambda x: x * np.nan, "returned NaN"),
         (lambda x: x + np.inf, "returned infinity"),
         (lambda x: x.detach(), "raised AttributeError"),
