@@ -48,16 +48,11 @@ class Learner(Part):
         has_constructor = "__init__" in vars(cls) or inherited["__init__"] is not Learner.__init__
         for name in dict.fromkeys([*vars(cls), *annotations]):
             value, note = vars(cls).get(name, REQUIRED), str(annotations.get(name, ""))
+            is_member = isinstance(value, Table | Part) or (hasattr(value, "__get__") and not note)
             old = inherited.get(name)
             if isinstance(value, Setting):
                 new = replace(value, annotation=note)
-            elif (
-                name[0] == "_"
-                or name in _RESERVED
-                or "ClassVar" in note
-                or (hasattr(type(value), "__get__") and not note)
-                or isinstance(value, Table | Part)
-            ):
+            elif name[0] == "_" or name in _RESERVED or "ClassVar" in note or is_member:
                 continue
             elif isinstance(old, Setting):
                 new = replace(old, default=value, annotation=note or old.annotation)

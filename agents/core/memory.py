@@ -164,7 +164,7 @@ class Memory:
                     cells[name] = cells[name].view(WholeNumbers)
             else:
                 at, code = 8 * self._data[here], {"f": "d", "i": "q", "b": "?"}[entry.dtype.kind]
-                cells[name] = words[at : at + entry.dtype.itemsize].cast(code)  # type: ignore[call-overload]
+                cells[name] = words[at : at + entry.dtype.itemsize].cast(code)
         layout = self.layout
         for name in path:
             layout = next(slot.detail for slot in layout.slots if slot.name == name)

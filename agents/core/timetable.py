@@ -12,7 +12,7 @@ _FROM_THE_START = 2**20  # Up to this count, a table serves each new run as it i
 
 
 class Timetable:
-    """The values of one scheduled setting, over a stretch of counts. Copies of an agent share it."""
+    """One scheduled setting's values, over a stretch of counts. Copies of an agent share it."""
 
     def __init__(self, setting: Setting, schedule: Schedule) -> None:
         self._setting, self.schedule = setting, schedule

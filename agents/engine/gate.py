@@ -80,8 +80,8 @@ def warn_once(cls: type, fault: str) -> None:
     if fault and (cls, fault) not in _warned:
         _warned.add((cls, fault))
         warnings.warn(
-            f"{cls.__name__} goes on in Python, which is slower, as it cannot be compiled: {fault}. "
-            "To choose Python, set compile_after = math.inf in the class",
+            f"{cls.__name__} goes on in Python, which is slower, as it cannot be compiled: "
+            f"{fault}. To choose Python, set compile_after = math.inf in the class",
             stacklevel=2,
         )
 

@@ -23,7 +23,7 @@ def reason(error: Exception) -> str:
 
 
 class _ForLinking(codegen.JITCodeLibrary):
-    """Code that only goes into its caller. Optimising and emitting each level would triple the wait."""
+    """Code that only goes into its caller. To optimise and emit it too would triple the wait."""
 
     def _optimize_final_module(self) -> None:
         pass
@@ -45,6 +45,7 @@ class Pipeline(compiler.Compiler):
         self._faults = faults
 
     def compile_extra(self, function: Any) -> Any:
+        """Compile one function."""
         self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__name__)
         if is_ours(function):
             return super().compile_extra(function)

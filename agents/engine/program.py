@@ -19,7 +19,7 @@ from agents.engine.layout import Layout
 from agents.engine.pipeline import Pipeline, place, reason
 from agents.engine.sources import PARENT, Watch, is_ours, references, without_super
 
-_FORMS = {
+_FORMS: dict[object, object] = {
     forms.each: range,
     forms.summed: structs.summed,
     forms.whole: structs.whole,

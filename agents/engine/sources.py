@@ -80,7 +80,8 @@ def without_super(function: FunctionType) -> CodeType:
 
     def compiled() -> CodeType:
         module = compile(ast.fix_missing_locations(tree), code.co_filename, "exec")
-        return next(c for c in module.co_consts if getattr(c, "co_name", "") == code.co_name)
+        inner = (each for each in module.co_consts if isinstance(each, CodeType))
+        return next(each for each in inner if each.co_name == code.co_name)
 
     if _gist(compiled()) != _gist(code):
         raise OSError("its file has changed since it was loaded")

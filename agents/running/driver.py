@@ -96,9 +96,9 @@ def rules_for(env: Any, cut: Shortcut | None) -> Rules:
     return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
 
 
-def gate_of(agent: Agent, dynamics: object, width: int = 1) -> Gate:
+def gate_of(agent: Agent, dynamics: Any, width: int = 1) -> Gate:
     """Return the gate for the whole loop."""
-    return gate_for(Block.advance, agent._memory.key, type(dynamics), width)
+    return gate_for(Block.advance, agent._memory.key, dynamics.__class__, width)
 
 
 class Driver:
@@ -126,9 +126,9 @@ class Driver:
     def compile_if_due(self) -> None:
         """Move to compiled code, if the work calls for it."""
         agent = self.block.turns[0].agent
-        if self._gate and self._gate.is_open(agent.compile_after, self._due):
-            if not agent._is_held(self._due) and not self.compile():
-                warn_once(type(agent), self.fault)
+        is_due = self._gate and self._gate.is_open(agent.compile_after, self._due)
+        if is_due and not agent._is_held(self._due) and not self.compile():
+            warn_once(type(agent), self.fault)
 
     def finish(self, report: Report) -> None:
         """Do all that is left."""

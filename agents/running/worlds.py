@@ -39,9 +39,9 @@ class ThroughGymnasium:
         self.regret, self.optimal = info.get("regret", 0.0), info.get("optimal", False)
         self.has_regret |= "regret" in info
         self.has_optimal |= "optimal" in info
-        if self._suspect and (self.has_regret or self.has_optimal):
-            if reward != getattr(self._env.unwrapped, "last_reward", None):
-                self.meddler = self._suspect
+        doubted = self._suspect and (self.has_regret or self.has_optimal)
+        if doubted and reward != getattr(self._env.unwrapped, "last_reward", None):
+            self.meddler = self._suspect
         return obs, reward, terminated, truncated  # type: ignore[return-value]
 
 
@@ -97,8 +97,8 @@ class Shortcut(NamedTuple):
     def catch_up(self, env: Any, elapsed: int) -> None:
         """Leave the environment as stepping it would have. Its own dynamics are its state."""
         for wrapper in wrappers_of(env):
-            if isinstance(wrapper, wrappers.TimeLimit):
-                wrapper._elapsed_steps = elapsed
+            if type(wrapper) is wrappers.TimeLimit:
+                vars(wrapper)["_elapsed_steps"] = elapsed
         if isinstance(self.dynamics, FromTable):
             for name in vars(env.unwrapped).keys() & {"s", "lastaction"}:
                 setattr(env.unwrapped, name, getattr(self.dynamics, name))

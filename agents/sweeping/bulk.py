@@ -32,7 +32,8 @@ def bulk_driver(
     turns = -(-count // -(-count // _MOST_TURNS)) if books.by_step else 1
     runs, states = [], []
     for _ in range(turns):
-        agent, state = pattern._unused(blank(), alphas), []
+        agent = pattern._unused(blank(), alphas)
+        state: list[Any] = []
         world = _copied(source.dynamics, state)
         gauge = Gauge(own_table(agent), truth, books)
         runs.append(Run(agent, world, Generator(blank()), source.rules, gauge, books))

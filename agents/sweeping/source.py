@@ -84,7 +84,7 @@ class EnvSource:
         return env
 
     def supply(self) -> Generator[Any, None, None]:
-        """Yield an environment for each run. One that is only a table is dear, and as good as new."""
+        """Yield an environment for each run. A table is dear to make, and never wears."""
         while True:
             with closing(self.single()) as env:
                 yield env
@@ -103,7 +103,7 @@ class EnvSource:
         if not is_direct:
             return None, env.reset()[0]
         is_table = isinstance(self.dynamics, FromTable)
-        dynamics = copy.copy(self.dynamics) if is_table else env.unwrapped.dynamics
+        dynamics: Any = copy.copy(self.dynamics) if is_table else env.unwrapped.dynamics
         if hasattr(dynamics, "problem_rng") and not hasattr(env.unwrapped, "draw_from"):
             dynamics.problem_rng = streams.seeded(run, PROBLEM)
         return self._cut._replace(dynamics=dynamics), dynamics.reset(rng)

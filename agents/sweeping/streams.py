@@ -35,7 +35,7 @@ class Streams:
         """Return a generator, new or made by `blank`, at the start of one of a run's streams."""
         rng = rng or Generator(blank())
         state = {"state": self._words[run, _WORDS * stream :][:4]}
-        rng.bit_generator.state = rng.bit_generator.state | {"state": state, "has_uint32": 0}
+        rng.bit_generator.state = {**rng.bit_generator.state, "state": state, "has_uint32": 0}
         return rng
 
     def seeding(self, stream: int, rng: Generator) -> tuple[int, int, int, int]:

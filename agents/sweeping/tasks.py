@@ -101,7 +101,8 @@ def _summaries(books: Books, names: list[str], variant: Variant, runs: int) -> d
 def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary], Doubts]:
     variant, source, count = task.variant, job.source, len(task.runs)
     streams, books = Streams(job.seed, task.runs), job.books(variant, count)
-    scorer, names, doubts = Scorer(job.error_weights, job.true_values), [], Doubts()
+    scorer, doubts = Scorer(job.error_weights, job.true_values), Doubts()
+    names: list[str] = []
     with closing(source.supply()) as supply:
         for number in range(count):
             report(number / count)

@@ -100,7 +100,7 @@ def run_plan(
 
 
 def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, None]:
-    """Not through joblib, which looks for results only every 10 ms: most of a small sweep's time."""
+    """Do without joblib, which looks for results only every 10 ms: all of a small sweep's time."""
     pool = ThreadPoolExecutor(n_jobs)
     try:
         waiting: deque[Future[Result]] = deque(
