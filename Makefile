@@ -18,7 +18,7 @@ lint: .venv/ready-test
 # The environments and the agents' use of them, on the oldest Gymnasium that is supported.
 test-oldest: .venv-oldest/ready
 	.venv-oldest/bin/pytest -q tests/envs tests/test_exact.py tests/learners/test_episode_ends.py \
-		tests/running/test_train.py
+		tests/running/test_train.py tests/test_scores.py tests/probes
 
 # What needs PyTorch: the neural bandit, and every notebook from top to bottom.
 test-full: .venv-full/ready

@@ -1,5 +1,6 @@
 """Every agent through every interface, and how the cost of a step grows."""
 
+import math
 from functools import partial
 
 import gymnasium
@@ -13,8 +14,9 @@ WALKERS += " NStepSarsa ExpectedSarsa QLearning SarsaLambda"
 PULLERS = "EpsilonGreedy Softmax UCB GradientBandit BetaThompson GaussianThompson"
 
 
-def own_loop(cls, env, steps):
+def own_loop(cls, env, steps, compile_after=0):
     agent, (obs, _) = cls(env, seed=0), env.reset(seed=0)
+    agent.compile_after = compile_after
     for _ in range(steps):
         action = agent.act(obs)
         after, reward, terminated, truncated, _ = env.step(action)
@@ -33,6 +35,7 @@ def every_agent():
         "Own loop",
         "`train`",
         "`sweep`",
+        "Own loop, in Python",
     )
     for names, env_id in (WALKERS, "RandomWalk-v0"), (PULLERS, "BernoulliBandit-v0"):
         for name in names.split():
@@ -42,11 +45,12 @@ def every_agent():
             swept_steps = 10_000 * (float(swept().length.sum()) if names == WALKERS else 200)
             times = seconds(
                 partial(own_loop, cls, env, steps),
-                partial(trained, cls, env, steps),
+                partial(trained, cls, env, 10 * steps),
                 swept,
+                partial(own_loop, cls, env, 2000, math.inf),
                 rounds=3,
             )
-            row(name, *map(duration, np.divide(times, [steps, steps, swept_steps])))
+            row(name, *map(duration, np.divide(times, [steps, 10 * steps, swept_steps, 2000])))
 
 
 def update_cost(cls, length, states):

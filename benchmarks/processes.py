@@ -25,15 +25,14 @@ WALK = """
 grid = {{"n": [1, 2, 4, 8], "alpha": numpy.linspace(0.01, 1, 100)}}
 agents.sweep(agents.NStepTD, "RandomWalk-v0", grid, runs={}, episodes=6)
 """
-FIRST = """
-agent = agents.QLearning(gymnasium.make("RandomWalk-v0"))
-agent.update(5, agent.act(5), 0, 6, False, False)
+README = """
+env = gymnasium.make("RandomWalk5-v0")
+agents.train(agents.NStepTD(env, n=2, alpha=0.02, seed=0), env, episodes=1000, seed=0)
 """
 CASES = [  # label, set-up, call, whether Numba's cache starts empty
     ("`import gym_randomwalk`", "", "import gym_randomwalk", False),
     ("`import agents`", "", "import agents", False),
-    ("first `act` and `update`, compiling", READY, FIRST, True),
-    ("first `act` and `update`, cached", READY, FIRST, False),
+    ("the README's first example", READY, README, True),
     ("first n-step sweep, compiling", READY, WALK.format(1000), True),
     ("first n-step sweep, cached", READY, WALK.format(1000), False),
     ("that sweep with 1,000,000 runs", READY, WALK.format(10**6), False),

@@ -50,14 +50,14 @@ def check(ours, sem, theirs):
 
 def walks():
     kinds = (
-        ("n-step", agents.NStepTD, "n", NS, 15),
-        ("TD(lambda)", agents.TDLambda, "lambda_", LAMBDAS, 5),
+        ("n-step", agents.NStepTD, "n", NS, {100: 3, 1000: 6}),
+        ("TD(lambda)", agents.TDLambda, "lambda_", LAMBDAS, {100: 2, 1000: 2}),
     )
     for (name, cls, key, values, target), size, runs in product(kinds, (9, 19), (100, 1000)):
         ours, peers = partial(walk_sweep, cls, key, values, size, runs), {}
         for label, form, aim in (
-            ("JAX", jax_peers.per_run, target),
-            ("JAX, by hand", jax_peers.by_hand, None),
+            ("JAX", jax_peers.per_run, None),
+            ("JAX, by hand", jax_peers.by_hand, target[runs]),
         ):
             one = partial(form, key, size, runs, EPISODES, alphas=ALPHAS)
             peers[label] = partial(jax_peers.across, one, values), aim

@@ -35,16 +35,10 @@ def heading(title, *columns):
 
 
 def compare(work, size, ours, peers, per=1, rounds=5):
-    """Print a row for each peer, given as {name: (job, the ratio aimed at or None)}."""
-    mine, *theirs = seconds(ours, *(job for job, _ in peers.values()), rounds=rounds)
-    for (name, (_, target)), taken in zip(peers.items(), theirs, strict=True):
+    """Print a row for each peer, given as {name: (job, the ratio aimed at[, its own `per`])}."""
+    mine, *theirs = seconds(ours, *(job for job, *_ in peers.values()), rounds=rounds)
+    mine /= per
+    for (name, (_, target, *own)), taken in zip(peers.items(), theirs, strict=True):
+        taken /= own[0] if own else per
         aim = "" if target is None else f"{target}x" + (", missed" if taken / mine < target else "")
-        row(
-            work,
-            size,
-            name,
-            duration(mine / per),
-            duration(taken / per),
-            f"{taken / mine:.1f}x",
-            aim,
-        )
+        row(work, size, name, duration(mine), duration(taken), f"{taken / mine:.1f}x", aim)

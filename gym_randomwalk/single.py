@@ -45,7 +45,7 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
             place = -1
         if not 0 <= place < self.problem.n_actions:
             raise bad_action(action, self.problem.n_actions)
-        obs, reward, terminated, truncated = self.dynamics.step(place, self.np_random)
+        obs, reward, terminated, truncated = self.dynamics.step(place, self._np_random)
         if self.render_mode == "human":
             self.render()
         return obs, reward, terminated, truncated, self._info()

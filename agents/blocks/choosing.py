@@ -96,27 +96,26 @@ def _find(weights: Floats, point: float) -> int:
 
 
 class SoftmaxSampler(Part):
-    """Draws actions by softmax. It keeps the weights, as usually just one score has changed."""
+    """Draws actions by softmax. It keeps the weights, as usually only the last one changes."""
 
     _scores, _weights = table("action"), table("action")
-    _shift, _tau = table(), table()
+    _shift, _tau, _last = table(), table(), table(dtype=int)
 
     def draw(self, scores: Floats, tau: float) -> int:
         """Return an action, with a chance in proportion to exp(score / τ)."""
-        seen, weights, changed, a = self._scores, self._weights, 0, 0
+        seen, weights, a = self._scores, self._weights, self._last
         if len(scores) != len(seen):
             raise ValueError("scores must hold a number for each action")
+        seen[a], power = scores[a], (scores[a] - self._shift) / tau
+        weights[a] = math.exp(power if power < 700 else 700.0)
+        mass, is_current = 0.0, tau == self._tau
         for b in range(len(seen)):
-            changed += 1 if scores[b] != seen[b] else 0
-            a += b if scores[b] != seen[b] else 0
-        mass = 0.0
-        if changed <= 1 and tau == self._tau:
-            seen[a], power = scores[a], (scores[a] - self._shift) / tau
-            weights[a] = math.exp(power if power < 700 else 700.0)
-            mass = _total(weights)
-        if not 1e-100 < mass < 1e100:  # They are stale, or nearly out of range.
+            mass += weights[b]
+            is_current &= scores[b] == seen[b]
+        if not (is_current and 1e-100 < mass < 1e100):
             self._shift, self._tau = greatest(scores), tau
             for b in range(len(seen)):
                 seen[b], weights[b] = scores[b], math.exp((scores[b] - self._shift) / tau)
             mass = _total(weights)
-        return _find(weights, self.rng.random() * mass)
+        self._last = _find(weights, self.rng.random() * mass)
+        return self._last  # type: ignore[no-any-return]

@@ -33,7 +33,7 @@ class Equations(Part):
         for s in range(n):
             row, pivot = later[s, s + 1 :], 0.0
             for j in each(0, len(row)):
-                pivot += summed(row[j])
+                pivot = summed(pivot, row[j])
             pivot += ending[s]
             if pivot == 0:
                 pivot, ending[s], rewards[s] = 1.0, 1.0, V[s]
@@ -50,5 +50,5 @@ class Equations(Part):
         for s in range(n - 1, -1, -1):
             future = 0.0
             for j in each(s + 1, n):
-                future += summed(later[s, j] * V[j])
+                future = summed(future, later[s, j] * V[j])
             V[s] = rewards[s] + future

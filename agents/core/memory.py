@@ -222,14 +222,15 @@ class Memory:
             if start not in self._settings:
                 raise ValueError(f"{name} must name a setting, got {start!r}")
             start, name = self._settings[start], start
-        if np.ndim(start):
-            start = starting_table(name, np.asarray(start), self._lanes, tuple(shape))
+        if type(start) not in NUMBERS:
+            start = starting_table(name, checks.reals(name, start), self._lanes, tuple(shape))
             start = start if self._lanes else start[None]
-        if table.dtype.kind != "f" and np.any(np.mod(start, 1)):
+        is_blank = type(start) in NUMBERS and start == 0
+        if not is_blank and table.dtype.kind != "f" and np.any(np.mod(start, 1)):
             raise ValueError(f"{name} must be whole, for a table of {table.dtype}, got {start}")
         dtype = wide(self._width) if table.follows_alpha else table.dtype
         kind = "scratch" if table.axes[:1] == (WINDOW,) else "array" if shape else "number"
-        self._entries[path] = _Entry(kind, dtype, tuple(shape), start if np.any(start) else None)
+        self._entries[path] = _Entry(kind, dtype, tuple(shape), None if is_blank else start)
 
     def _arrange(self) -> tuple[int, int]:
         """Give each entry its words. Return where the numbers start, and the length of a row."""

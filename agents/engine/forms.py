@@ -5,7 +5,7 @@ the same rounding:
 
     >>> x, total = np.array([1.0, 2.0, 3.0]), 0.0
     >>> for i in each(0, len(x)):
-    ...     total += summed(x[i] * x[i])
+    ...     total = summed(total, x[i] * x[i])
     >>> print(total)
     14.0
 """
@@ -24,9 +24,14 @@ def each(start: int, stop: int) -> Any:
     return [slice(start, stop)] if start < stop else []
 
 
-def summed(terms: Any) -> Any:
-    """Return the sum of the terms for one of `each`'s indices, added in order."""
-    return np.add.accumulate(terms)[-1]
+def accumulated(total: float, terms: Any) -> Any:
+    """Return `total` after each of the terms for one of `each`'s indices."""
+    return np.add.accumulate(np.append(total, terms))[1:]
+
+
+def summed(total: float, terms: Any) -> Any:
+    """Return `total` after all of them, added in order."""
+    return accumulated(total, terms)[-1]
 
 
 def lane(agent: T, i: int) -> T:

@@ -1,6 +1,7 @@
 """How compiled code sees a Python object: as a pointer to words, and a `Layout` of them."""
 
 import ctypes
+import struct
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
@@ -125,7 +126,7 @@ class Packed:
         if isinstance(value, np.generic):
             value = value.item()
         if type(value) is float:
-            return "number", NUMBERS[float], [int(np.float64(value).view(np.int64))]
+            return "number", NUMBERS[float], list(struct.unpack("q", struct.pack("d", value)))
         if type(value) in NUMBERS:
             return ("number", NUMBERS[type(value)], [int(value)]) if abs(value) < 2**63 else None
         if isinstance(value, np.ndarray):

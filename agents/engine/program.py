@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import operator
 import random
 from collections.abc import Callable
 from enum import Enum
@@ -21,7 +22,8 @@ from agents.engine.sources import PARENT, Watch, is_ours, references, without_su
 
 _FORMS: dict[object, object] = {
     forms.each: range,
-    forms.summed: structs.summed,
+    forms.accumulated: operator.add,
+    forms.summed: operator.add,
     forms.whole: structs.whole,
     forms.lane: structs.lane,
     forms.copy_bytes: structs.copy_bytes,

@@ -142,7 +142,10 @@ def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) ->
     kind = struct.type_of(slot)
 
     def word(i: int = 0, of: Any = _WORD) -> Any:
-        return builder.load(_at(builder, pointer, slot.offset + i, of), align=8)
+        loaded = builder.load(_at(builder, pointer, slot.offset + i, of), align=8)
+        if slot.kind not in ("number", "optional"):  # Only Python moves things, between calls.
+            loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
+        return loaded
 
     match slot.kind:
         case "number":
@@ -229,12 +232,6 @@ def copy_bytes(typing: Any, destination: Any, source: Any, count: Any) -> Any:
         return context.get_dummy_value()
 
     return types.none(types.int64, types.int64, types.int64), generate
-
-
-@intrinsic
-def summed(typing: Any, term: Any) -> Any:
-    """See `forms.summed`."""
-    return term(term), lambda context, builder, signature, args: args[0]
 
 
 @intrinsic

@@ -64,17 +64,18 @@ class _ShownTable:
         return read_table(table, self._axes).ravel()[where]  # type: ignore[no-any-return]
 
 
-def own_table(agent: Any) -> Any:
+def own_table(agent: Any, like: Agent | None = None) -> Any:
     """Return the flat table that `values` or `q` shows, or None unless the loop can stand for it.
 
-    It can where `act` and `update` are the base class's, and that table is one that it declares.
+    It can where `act` and `update` are the base class's, and that table is one that it declares. An
+    agent with many step sizes cannot show its table, so the one that it is `like` is asked.
     """
     cls = type(agent)
     if not isinstance(agent, Agent) or vars(agent).keys() & {"act", "update"}:
         return None
     if (cls.act, cls.update) != (Agent.act, Agent.update):
         return None
-    if (name := table_name(agent)) is None:
+    if (name := table_name(like or agent)) is None:
         return np.zeros(0)
     if name not in agent._cells:
         shows = getattr(getattr(cls, name, None), "fget", None)

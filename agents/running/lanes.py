@@ -40,7 +40,7 @@ def run_lanes(
     taken = None if truth is None or truth.claim is None else np.zeros(truth.claim.shape)
     curves: dict[str, Floats] = {}
     point, length, earned = np.zeros(n, int), np.zeros(n, int), np.zeros(n)
-    real, turns, finished = np.ones(n, bool), 0, False
+    real, turns, finished, has_drifted = np.ones(n, bool), 0, False, False
     obs = np.array(lane_array("obs", env.reset(seed=seed)[0], n, INT))
     while not finished:
         actions = agent.act(obs)
@@ -59,6 +59,8 @@ def run_lanes(
             length += real
         due = np.flatnonzero((real if by_step else ended) & (point < size))
         places, turns = (due, point[due]), turns + 1
+        is_in_step = by_step and len(due) == n and not has_drifted
+        has_drifted = not is_in_step
         point[due] += 1
         if is_spending := turns >= size and (places[1] == size - 1).any():
             finished = point.min() == size
@@ -74,7 +76,10 @@ def run_lanes(
             for name, values in found.items():
                 if name not in curves:
                     curves[name] = np.zeros((size, n)).T
-                curves[name][places] = values[due]
+                if is_in_step:
+                    curves[name][:, turns - 1] = values
+                else:
+                    curves[name][places] = values[due]
             if truth or estimate is not None:
                 _measure_tables(agent, truth, places, curves, estimate)
         obs = after

@@ -11,7 +11,7 @@ import numpy as np
 
 from agents.core.arrays import Ints
 from agents.core.spaces import Span
-from agents.engine.forms import copy_bytes, each, summed
+from agents.engine.forms import accumulated, copy_bytes, each, summed
 from agents.engine.layout import Several, aligned, wide
 from agents.running.budget import Budget
 from agents.running.tally import Tally
@@ -101,7 +101,7 @@ class Gauge:
         table, total = self.table, 0.0
         for i in each(0, len(self.states)):
             gap = table[self.states[i]] - self.exact[i]
-            total += summed(self.weights[i] * gap * gap)
+            total = summed(total, self.weights[i] * gap * gap)
         return math.sqrt(total)
 
     def keep(self, books: Books, run: int, point: int) -> None:
@@ -131,7 +131,7 @@ class Run:
         self.buffer = aligned((4, len(gauge.errors) - 1), float)
         self.number = self.obs = self.t = self.point = self.waiting = 0
         self.reward = self.earned = 0.0
-        self.sum0 = self.sum1 = self.sum2 = self.sum3 = 0.0  # each curve's, so far
+        self.sums = np.zeros(4)  # of each curve, so far
 
     def step(self) -> None:
         """Choose, step, learn and measure."""
@@ -148,45 +148,49 @@ class Run:
         self.agent._learn(s, a, r, obs - self.first_obs, terminated, truncated)
         if len(self.gauge.taken) > 0:
             self.gauge.taken[s, a] += 1
-        self.earned += r
         if self.by_step:
-            regret = self.info.regret
-            self.note(r, regret, self.sum1 + regret, 1.0 if self.info.optimal else 0.0)
-        elif terminated or truncated:
+            self.note(r, self.info.regret, self.info.optimal)
+        else:
+            self.earned += r
+            if self.t == self.longest and not (terminated or truncated):
+                raise EndlessError
+        if terminated or truncated:
+            self.end_episode()
+
+    def end_episode(self) -> None:
+        """Measure an episode, and begin the next."""
+        if not self.by_step:
             errors, error = self.gauge.errors, self.gauge.error()
             errors[self.waiting], errors[-1] = error, error + (errors[-1] if self.point else 0.0)
-            self.note(self.earned, self.t, 0.0, 0.0)
-        elif self.t == self.longest:
-            raise EndlessError
-        if (terminated or truncated) and self.point < self.size:
+            self.note(self.earned, self.t, False)
+        if self.point < self.size:
             if self.one_episode:
                 raise CrossingError
             self.obs, self.t, self.earned = self.world.reset(self.rng), 0, 0.0
 
-    def note(self, x0: float, x1: float, x2: float, x3: float) -> None:
-        """Add a point to each curve."""
+    def note(self, reward: float, second: float, optimal: bool) -> None:
+        """Add a point to the curves. The second is of regret, or of episodes' lengths."""
         buffer, i = self.buffer, self.waiting
-        buffer[0, i], buffer[1, i], buffer[2, i], buffer[3, i] = x0, x1, x2, x3
-        self.sum0, self.sum1 = self.sum0 + x0, self.sum1 + x1
-        self.sum2, self.sum3 = self.sum2 + x2, self.sum3 + x3
+        buffer[0, i], buffer[1, i], buffer[3, i] = reward, second, optimal
         self.point, self.waiting = self.point + 1, i + 1
 
     def file(self) -> None:
         """Tally the points that wait and, at the end of the run, each curve's mean after them."""
-        books, errors, n = self.books, self.gauge.errors, self.waiting
+        books, buffer, errors, n = self.books, self.buffer, self.gauge.errors, self.waiting
         first, is_over = self.point - n, self.point == self.size
-        if is_over:
-            errors[n] = errors[-1] / self.size
-            self.buffer[0, n], self.buffer[1, n] = self.sum0 / self.size, self.sum1 / self.size
-            self.buffer[2, n], self.buffer[3, n] = self.sum2 / self.size, self.sum3 / self.size
+        reward, second, running, optimal = self.sums[0], self.sums[1], self.sums[2], self.sums[3]
+        for i in each(0, n):
+            buffer[2, i] = seconds = accumulated(second, buffer[1, i])
+            reward, second = summed(reward, buffer[0, i]), summed(second, buffer[1, i])
+            running, optimal = summed(running, seconds), summed(optimal, buffer[3, i])
+        self.sums[0], self.sums[1], self.sums[2], self.sums[3] = reward, second, running, optimal
+        errors[n] = errors[-1] / self.size
         for m in range(len(books.curves.sums)):
-            books.curves.add(self.number, m, first, self.buffer[m, : n + is_over])
+            buffer[m, n] = self.sums[m] / self.size
+            books.curves.add(self.number, m, first, buffer[m, : n + is_over])
         if not self.by_step:
-            books.errors.add(
-                self.number, 0, first, self.gauge.error_floats[: (n + is_over) * books.width]
-            )
-        if books.along or is_over:
-            self.gauge.keep(books, self.number, first if books.along else 0)
+            floats = self.gauge.error_floats[: (n + is_over) * books.width]
+            books.errors.add(self.number, 0, first, floats)
         self.waiting = 0
 
 
@@ -202,8 +206,8 @@ class Block:
         self.turns, self.count, self.redraws = Several(turns), count, redraws
         self.worlds = Several(t.world if hasattr(t.world, "redraw") else _Fixed() for t in turns)
         self.fresh: Ints = np.zeros((len(turns), 0, 4), np.int64)
-        self.batch = 1 if turns[0].books.along else turns[0].buffer.shape[1] - 1
-        self.finished = self.active = 0
+        self.along, self.batch = turns[0].books.along, turns[0].buffer.shape[1] - 1
+        self.finished = self.active = self.recorded = 0
 
     def advance(self, steps: int) -> int:
         """Take up to so many steps in each active run."""
@@ -218,11 +222,17 @@ class Block:
             for i in range(self.active):
                 self.turns[i].step()
             lead = self.turns[0]
-            if lead.waiting == self.batch or lead.point == lead.size:
+            is_over = lead.point == lead.size
+            if lead.point > self.recorded if self.along else is_over:
+                for i in range(self.active):
+                    run = self.turns[i]
+                    run.gauge.keep(run.books, run.number, self.recorded)
+                self.recorded += self.along
+            if is_over or lead.waiting == self.batch:
                 for i in range(self.active):
                     self.turns[i].file()
-                if lead.point == lead.size:
-                    self.finished, self.active = self.finished + self.active, 0
+            if is_over:
+                self.finished, self.active = self.finished + self.active, 0
         return PAUSED
 
     def begin(self) -> None:

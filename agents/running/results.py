@@ -24,6 +24,8 @@ def attributes(seed: int | None, basis: Any, **settings: Any) -> dict[str, str]:
 
 def _plain(value: Any) -> Any:
     """Return `value` in JSON's types, or else a description of it."""
+    if type(value) in (int, str) or (type(value) is float and math.isfinite(value)):
+        return value
     if isinstance(value, partial):
         return {"class": _plain(value.func), **_plain(value.keywords)}
     if isinstance(value, dict):

@@ -56,7 +56,8 @@ class Conduct(NamedTuple):
             if excess[s, a] > 0:
                 return (
                     "its actions do not follow its `policy`, or the uniform one if it has none: it "
-                    f"took one {taken[s, a]:,.0f} times where {expected[s, a]:,.0f} were expected"
+                    f"took one {taken[s, a]:,.0f} times where {expected[s, a]:,.0f} were expected "
+                    "(runs that ignore their seed, and so repeat each other, look the same)"
                 )
         return None
 

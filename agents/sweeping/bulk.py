@@ -35,16 +35,19 @@ def bulk_driver(
         agent = pattern._unused(blank(), alphas)
         state: list[Any] = []
         world = _copied(source.dynamics, state)
-        gauge = Gauge(own_table(agent), truth, books)
+        gauge = Gauge(own_table(agent, pattern), truth, books)
         runs.append(Run(agent, world, Generator(blank()), source.rules, gauge, books))
         states.append(state)
     block = Block(runs, count, source.redraws)
     driver = Driver(block, source.probe, gate_of(pattern, source.dynamics, books.width), 0)
-    block.fresh = np.zeros((turns, 5 + len(states[0]), 4), np.int64)
+    block.fresh = np.zeros((turns, 6 + len(states[0]), 4), np.int64)
     driver.compile()
     for run, state, rows in zip(runs, states, block.fresh, strict=True):
         memory = run.agent._memory
-        parts = [memory.rows[0, memory.first_data :], *(_words(driver, x) for x in [run, *state])]
+        parts = [
+            memory.rows[0, memory.first_data :],
+            *(_words(driver, x) for x in [run, run.sums, *state]),
+        ]
         unused = [part.copy() for part in parts]
         driver.packed.kept += unused
         copies = [

@@ -111,8 +111,8 @@ def sweep(
     reasons = []
     for variant in variants:
         doubts = Doubts.about(variant.truth)
-        for place in variant.places:
-            doubts = doubts.merged(totals.doubts.get(place, Doubts()))
+        for place in totals.doubts.keys() & variant.places:
+            doubts = doubts.merged(totals.doubts[place])
         totals.drop(doubts.left_out(), variant.places)
         reasons += doubts.reasons(variant.cls)
         if basis := doubts.basis(variant.truth):

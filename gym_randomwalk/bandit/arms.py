@@ -17,45 +17,52 @@ Floats = NDArray[np.float64]
 _ARMS_STREAM = int.from_bytes(b"arms")
 
 
-# (generator, the arm's mean, the arms' `pay_setting`) -> reward
-Pay = Callable[[Generator, float, Any], float]
+_FEW_TRIALS = 15
 
-_FEW_TRIALS = 12
-_INVERSES = tuple(1 / k for k in range(1, _FEW_TRIALS + 1))
-
-
-def gaussian(rng: Generator, mean: float, noise: float) -> float:
-    """Return the mean plus noise."""
-    return mean + noise * rng.standard_normal()
+# A reward is `pay(mean, setting, chance(rng, mean, setting))`, where the setting is the noise or
+# the trials. Given a `size`, `chance` draws for that many lanes at once.
+Chance = Callable[..., Any]
+Pay = Callable[[float, Any, float], float]
 
 
-def binomial(rng: Generator, mean: float, trials: int) -> float:
-    """Return the number of successes."""
-    return float(rng.binomial(trials, mean / trials))
+def _normal(rng: Generator, mean: Any, noise: float, size: int | None = None) -> Any:
+    return rng.standard_normal(size)
 
 
-def small_binomial(rng: Generator, mean: float, trials: int) -> float:
-    """Do the same by inversion, as NumPy would, but with no branch for compiled code to guess."""
-    rarer = min(mean, trials - mean) / trials  # That outcome is the one counted.
-    odds, mass, u, count = rarer / (1 - rarer), (1 - rarer) ** trials, rng.random(), 0
+def _uniform(rng: Generator, mean: Any, trials: int, size: int | None = None) -> Any:
+    return rng.random(size)
+
+
+def _binomial(rng: Generator, mean: Any, trials: int, size: int | None = None) -> Any:
+    return rng.binomial(trials, mean / trials)
+
+
+def _with_noise(mean: float, noise: float, normal: float) -> float:
+    return mean + noise * normal
+
+
+def _as_drawn(mean: float, trials: int, successes: float) -> float:
+    return float(successes)
+
+
+def _by_inversion(mean: float, trials: int, u: float) -> float:
+    """Count successes as NumPy would, but with no branch for compiled code to guess."""
+    rarer = mean if 2 * mean <= trials else trials - mean  # That outcome is the one counted.
+    odds, mass, count = rarer / (trials - rarer), (1 - rarer / trials) ** trials, 0.0
     for k in range(trials):
         u -= mass
-        count += 1 if u > 0 else 0
-        mass *= odds * (trials - k) * _INVERSES[k]
-    return float(count if 2 * mean <= trials else trials - count)
-
-
-def next_context(rng: Generator, n_contexts: int) -> int:
-    """Return a context, uniformly. This is several times quicker than `rng.integers`."""
-    return int(rng.random() * n_contexts) if n_contexts > 1 else 0
+        count += 1.0 if u > 0 else 0.0
+        mass *= odds * ((trials - k) / (k + 1))
+    return count if 2 * mean <= trials else trials - count
 
 
 class Arms:
     """The expected reward of each arm in each context, and how it is drawn and changes."""
 
     drift: float
+    chance: Chance
     pay: Pay
-    pay_setting: float
+    setting: float
 
     def __init__(
         self,
@@ -105,6 +112,10 @@ class Arms:
         room *= self.drift
         means += room
 
+    def context(self, rng: Generator) -> int:
+        """Return a context, uniformly. This is several times quicker than `rng.integers`."""
+        return int(rng.random() * self.n_observations) if self.n_observations > 1 else 0
+
     def start_distribution(self) -> Floats:
         """Return the chance of each first context."""
         return np.full(self.n_observations, 1 / self.n_observations)
@@ -129,8 +140,9 @@ class BinomialArms(Arms):
 
     def __init__(self, *, probs: ArrayLike | None = None, trials: int = 10, **common: Any) -> None:
         self.trials = whole("trials", trials, 1, 10**9)
-        self.pay = small_binomial if trials <= _FEW_TRIALS else binomial
-        self.pay_setting, self.drift = self.trials, 0.0
+        is_few = trials <= _FEW_TRIALS
+        self.chance, self.pay = (_uniform, _by_inversion) if is_few else (_binomial, _as_drawn)
+        self.setting, self.drift = self.trials, 0.0
         given = None if probs is None else self.trials * _table("probs", probs, 0, 1)
         super().__init__("probs", given, **common)
 
@@ -153,7 +165,7 @@ class GaussianArms(Arms):
         spread: float = 1.0,
         **common: Any,
     ) -> None:
-        self.pay, self.pay_setting = gaussian, real("noise", noise, 0)
+        self.chance, self.pay, self.setting = _normal, _with_noise, real("noise", noise, 0)
         self.drift = real("drift", drift, 0)
         self.center = real("center", center)
         self.spread = real("spread", spread, 0)

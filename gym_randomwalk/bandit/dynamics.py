@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from gym_randomwalk.bandit.arms import Arms, next_context
+from gym_randomwalk.bandit.arms import Arms
 
 
 class Bandit:
@@ -39,7 +39,7 @@ class Bandit:
             self.arms.draw(self.problem_rng, self.arms.means)
         if not self.arms.is_fixed:
             self.rewind()
-        self.context = next_context(rng, self.arms.n_observations)
+        self.context = self.arms.context(rng)
         self.last_arm, self.running = -1, True
         return self.context
 
@@ -50,9 +50,9 @@ class Bandit:
         if best != best:
             self.best[context] = best = float(self.means[context].max())
         self.regret, self.optimal = best - mean, best == mean
-        reward = arms.pay(rng, mean, arms.pay_setting)
+        reward = arms.pay(mean, arms.setting, arms.chance(rng, mean, arms.setting))
         self.last_context, self.last_arm, self.last_reward = context, arm, reward
-        self.context, self.running = next_context(rng, arms.n_observations), not arms.terminate
+        self.context, self.running = arms.context(rng), not arms.terminate
         if arms.drift:
             arms.move(self.problem_rng, self.means, self.moves)
             self.best.fill(np.nan)

@@ -11,11 +11,11 @@ from gymnasium.vector import AutoresetMode
 from numpy.random import Generator
 
 from gym_randomwalk._checks import MAX_MEANS, at_most, whole
-from gym_randomwalk.bandit.arms import Arms, BinomialArms, GaussianArms, Pay, next_context
+from gym_randomwalk.bandit.arms import Arms, BinomialArms, GaussianArms, Pay
 from gym_randomwalk.bandit.scene import BanditScene
 from gym_randomwalk.vector import Flags, Floats, Info, Ints, NativeVectorEnv
 
-_next_context = numba.njit(next_context)
+_MANY = 1000  # normal numbers, from which it pays to hand a generator to compiled code
 
 
 class BanditVectorEnv(NativeVectorEnv[Arms]):
@@ -62,33 +62,40 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
             self.problem.draw(rng, own)
         return means
 
+    def _contexts(self, count: Any) -> Ints:
+        return np.asarray(self.np_random.random(count) * self.problem.n_observations, np.int64)
+
     def _restart(self, lanes: Flags) -> None:
         arms = self.problem
         if not arms.is_fixed:
             self._means[lanes] = means = self._drawn(lanes) if arms.resample else self._first[lanes]
             self._best[lanes] = means.max(axis=-1)
         if arms.n_observations > 1:
-            _draw_contexts(self.np_random, arms.n_observations, lanes, self._observations)
+            self._observations[lanes] = self._contexts(np.count_nonzero(lanes))
         if self.render_mode:
             self._last_pulls[lanes] = -1
 
     def _advance(self, actions: Ints) -> tuple[Floats, Flags, Info]:
-        arms, n, rng, contexts = self.problem, self.num_envs, self.np_random, self._observations
-        rewards, regret = np.empty(n), np.empty(n)
-        pull = _puller(arms.pay)
-        pull(rng, arms.pay_setting, self._means, self._best, contexts, actions, rewards, regret)
+        arms, n, contexts = self.problem, self.num_envs, self._observations
+        rng: Any = self.np_random
+        rewards, regret, flags = _look_up(
+            self._means, self._best, contexts, actions, arms.terminate
+        )
+        if isinstance(arms, GaussianArms) and max(n, self._means.size * bool(arms.drift)) > _MANY:
+            rng = _QuickNormals(rng)
+        chances = arms.chance(rng, rewards, arms.setting, n)
+        _payer(arms.pay, arms.setting)(rewards, chances)
         if self.render_mode:
             self._last_pulls = np.column_stack([contexts, actions, rewards])
         if arms.n_observations > 1:
-            _draw_contexts(rng, arms.n_observations, self._everyone, contexts)
+            self._observations = self._contexts(n)
         if arms.drift:
             own = zip(self._problem_rngs, self._means, strict=False)
             for source, means in own if self._problem_rngs else [(rng, self._means)]:
                 arms.move(source, means, np.empty_like(means))
-            self._best = self._means.max(axis=-1)
-        masks = {"_regret": self._everyone.copy(), "_optimal": self._everyone.copy()}
-        info = {"regret": regret, "optimal": regret == 0} | masks
-        return rewards, self._everyone & arms.terminate, info
+            _find_best(self._means, self._best)
+        info = {"regret": regret, "optimal": flags[1], "_regret": flags[2], "_optimal": flags[3]}
+        return rewards, flags[0], info
 
     def _scene(self, lane: int) -> BanditScene:
         context, arm, reward = self._last_pulls[lane]
@@ -109,31 +116,60 @@ class GaussianBanditVectorEnv(BanditVectorEnv):
     _arms = GaussianArms
 
 
-@cache
-def _puller(pay: Pay) -> Callable[..., None]:
-    """Return the compiled loop that pulls an arm in each lane."""
-    paid = numba.njit(pay, inline="always", error_model="numpy")
+class _QuickNormals:
+    """Gives a generator's own normal numbers, which Numba draws twice as fast as NumPy."""
 
-    def pull(
-        rng: Generator,
-        setting: float,
-        means: Floats,
-        best: Floats,
-        contexts: Ints,
-        arms: Ints,
-        rewards: Floats,
-        regret: Floats,
-    ) -> None:
-        for i in range(len(arms)):
-            lane = i if len(means) > 1 else 0
-            mean = means[lane, contexts[i], arms[i]]
-            rewards[i], regret[i] = paid(rng, mean, setting), best[lane, contexts[i]] - mean
+    def __init__(self, rng: Generator) -> None:
+        self._rng = rng
 
-    return numba.njit(pull, error_model="numpy")  # type: ignore[no-any-return]
+    def standard_normal(self, size: int = 0, out: Floats | None = None) -> Floats:
+        out = np.empty(size) if out is None else out
+        _fill_normals(self._rng, out.reshape(-1))
+        return out
 
 
 @numba.njit  # type: ignore[untyped-decorator]
-def _draw_contexts(rng: Generator, n_contexts: int, lanes: Flags, contexts: Ints) -> None:
-    for i in range(len(lanes)):
-        if lanes[i]:
-            contexts[i] = _next_context(rng, n_contexts)
+def _fill_normals(rng: Generator, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = rng.standard_normal()
+
+
+@numba.njit  # type: ignore[untyped-decorator]
+def _look_up(
+    means: Floats, best: Floats, contexts: Ints, arms: Ints, terminate: bool
+) -> tuple[Floats, Floats, Flags]:
+    """Return the pulled means, their regret, and rows for terminated, optimal and two masks."""
+    pulled, regret, flags = (
+        np.empty(len(arms)),
+        np.empty(len(arms)),
+        np.ones((4, len(arms)), np.bool_),
+    )
+    for i in range(len(arms)):
+        lane = i if len(means) > 1 else 0
+        pulled[i] = means[lane, contexts[i], arms[i]]
+        regret[i] = best[lane, contexts[i]] - pulled[i]
+    for i in range(len(arms)):
+        flags[0, i], flags[1, i] = terminate, regret[i] == 0
+    return pulled, regret, flags
+
+
+@cache
+def _payer(pay: Pay, setting: float) -> Callable[[Floats, Floats], None]:
+    """Return a loop that turns means into rewards. With the setting fixed in it, it vectorises."""
+    paid = numba.njit(pay, inline="always")
+
+    def payer(means: Floats, chances: Floats) -> None:
+        for i in range(len(means)):
+            means[i] = paid(means[i], setting, chances[i])
+
+    return numba.njit(payer, error_model="numpy")  # type: ignore[no-any-return]
+
+
+@numba.njit  # type: ignore[untyped-decorator]
+def _find_best(means: Floats, best: Floats) -> None:
+    """Do `means.max(axis=-1)`, at which NumPy is slow when that axis is short."""
+    for lane, context in np.ndindex(best.shape):
+        top = -np.inf
+        for arm in range(means.shape[2]):
+            top = means[lane, context, arm] if means[lane, context, arm] > top else top
+        best[lane, context] = top

@@ -14,10 +14,10 @@ from gym_randomwalk.problem import Model, Published
 Layout = tuple[int, float, float, float]
 
 
-def move(layout: Layout, state: int, distance: int) -> tuple[int, float, bool]:
+def move(layout: Layout, state: int, ahead: int) -> tuple[int, float, bool]:
     """Return the next state, the reward and whether the walk has ended."""
     n_states, left_reward, right_reward, step_reward = layout
-    state += distance
+    state += ahead
     if state < 1:
         return 0, left_reward, True
     if state > n_states:
@@ -25,12 +25,9 @@ def move(layout: Layout, state: int, distance: int) -> tuple[int, float, bool]:
     return state, step_reward, False
 
 
-def draw_distance(rng: Generator, action: int, slip: float, max_jump: int) -> int:
-    """Return how far to the right an action moves."""
-    if slip == 0 and max_jump == 1:
-        return 2 * action - 1
-    way = 1 if (action == 1) != (rng.random() < slip) else -1
-    return way * (1 + int(rng.random() * max_jump))
+def distance(action: int, u: float, v: float, slip: float, max_jump: int) -> int:
+    """Return how far to the right an action moves, given two uniform numbers."""
+    return (1 if (action == 1) != (u < slip) else -1) * (1 + int(v * max_jump))
 
 
 class Walk:
@@ -64,6 +61,7 @@ class Walk:
             max_steps = 60 * (n + jump) ** 2 // ((jump + 1) * (2 * jump + 1))
         self.max_steps = whole("max_steps", max_steps, 1, MAX_STEPS)
         self.layout: Layout = (n, self.left_reward, self.right_reward, self.step_reward)
+        self.is_random = jump > 1 or self.slip > 0
         self.metadata: dict[str, Any] = {"exits": (0, n + 1)}
 
     def start_distribution(self) -> NDArray[np.float64]:
@@ -106,8 +104,10 @@ class Walker:
         """Return the next state, the reward, and the two end flags."""
         walk = self.walk
         layout = walk.n_states, walk.left_reward, walk.right_reward, walk.step_reward
-        distance = draw_distance(rng, action, walk.slip, walk.max_jump)
-        self.state, reward, terminated = move(layout, self.state, distance)
+        ahead = 2 * action - 1
+        if walk.is_random:
+            ahead = distance(action, rng.random(), rng.random(), walk.slip, walk.max_jump)
+        self.state, reward, terminated = move(layout, self.state, ahead)
         self.elapsed += 1
         truncated = self.elapsed >= walk.max_steps and not terminated
         self.running = not (terminated or truncated)

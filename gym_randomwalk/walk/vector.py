@@ -5,23 +5,22 @@ from typing import Any
 import numba
 import numpy as np
 from gymnasium.vector import AutoresetMode
-from numpy.random import Generator
 
 from gym_randomwalk.vector import Flags, Floats, Info, Ints, NativeVectorEnv
-from gym_randomwalk.walk.problem import Layout, PublishedWalk, Walk, draw_distance, move
+from gym_randomwalk.walk.problem import Layout, PublishedWalk, Walk, distance, move
 from gym_randomwalk.walk.scene import WalkScene
 
-_move, _draw_distance = (numba.njit(f, inline="always") for f in (move, draw_distance))
+_move, _distance = (numba.njit(f, inline="always") for f in (move, distance))
 
 
 @numba.njit  # type: ignore[untyped-decorator]
 def _move_lanes(
-    rng: Generator, layout: Layout, slip: float, max_jump: int, states: Ints, actions: Ints
+    layout: Layout, slip: float, max_jump: int, states: Ints, actions: Ints, uniforms: Floats
 ) -> tuple[Floats, Flags]:
     rewards, terminated = np.empty(len(states)), np.empty(len(states), np.bool_)
     for i in range(len(states)):
-        distance = _draw_distance(rng, actions[i], slip, max_jump)
-        states[i], rewards[i], terminated[i] = _move(layout, states[i], distance)
+        ahead = _distance(actions[i], uniforms[0, i], uniforms[1, i], slip, max_jump)
+        states[i], rewards[i], terminated[i] = _move(layout, states[i], ahead)
     return rewards, terminated
 
 
@@ -39,14 +38,19 @@ class RandomWalkVectorEnv(PublishedWalk, NativeVectorEnv[Walk]):
     ) -> None:
         super().__init__(Walk(**keywords), num_envs, max_episode_steps, autoreset_mode, render_mode)
         self._max_steps = self.problem.max_steps
+        self._uniforms = np.zeros((2, self.num_envs))
         self._restart(self._everyone)
 
     def _restart(self, lanes: Flags) -> None:
         np.putmask(self._observations, lanes, self.problem.start)
 
     def _advance(self, actions: Ints) -> tuple[Floats, Flags, Info]:
-        walk, rng, states = self.problem, self.np_random, self._observations
-        rewards, ends = _move_lanes(rng, walk.layout, walk.slip, walk.max_jump, states, actions)
+        walk, states, uniforms = self.problem, self._observations, self._uniforms
+        if walk.is_random:
+            self.np_random.random(out=uniforms)
+        rewards, ends = _move_lanes(
+            walk.layout, walk.slip, walk.max_jump, states, actions, uniforms
+        )
         return rewards, ends, {}
 
     def _scene(self, lane: int) -> WalkScene:

@@ -191,7 +191,7 @@ def test_an_environment_may_offer_dynamics_or_say_that_it_samples_its_table():
             raise AssertionError("the loop has no need of this")
 
     class Sampling(Offering):
-        metadata = {"step_samples_P": True}  # noqa: RUF012
+        metadata = {"step_samples_P": True, "render_modes": []}  # noqa: RUF012
 
         def __init__(self):
             self.P, self.isd = (
