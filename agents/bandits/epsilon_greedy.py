@@ -28,8 +28,8 @@ class EpsilonGreedy(Estimator):
 
     def choose(self, s: int) -> int:
         """Return an arm."""
-        return epsilon_greedy(self.Q[s], self.epsilon, self.rng)
+        return epsilon_greedy(self.masked(self.Q[s], s), self.epsilon, self.rng)
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return epsilon_greedy_chances(self.Q[s], self.epsilon, self.pi)
+        return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.pi)

@@ -4,7 +4,6 @@ from agents.blocks.choosing import draw, softmax
 from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
-from agents.core.settings import read_only
 
 
 class GradientBandit(HasProbabilities):
@@ -29,15 +28,22 @@ class GradientBandit(HasProbabilities):
         table("state", "action", dtype=int),
     )
     mean_reward = table("state")
-    latest = table("state", "action", start=1.0)  # π, or ones before the first pull
+    latest, is_current = table("state", "action"), table("state", dtype=bool)
 
     def choose(self, s: int) -> int:
         """Return an arm."""
-        return draw(self.latest[s], self.rng)
+        return draw(self.current(s), self.rng)
+
+    def current(self, s: int) -> Floats:
+        """Return π, which is worked out once after each change."""
+        if not self.is_current[s]:
+            softmax(self.masked(self.H[s], s), 1.0, self.latest[s])  # (2.11)
+            self.is_current[s] = True
+        return self.latest[s]  # type: ignore[no-any-return]
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return softmax(self.H[s], 1.0, self.pi)
+        return softmax(self.masked(self.H[s], s), 1.0, self.pi)
 
     def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
         """Climb the gradient of expected reward."""
@@ -45,14 +51,12 @@ class GradientBandit(HasProbabilities):
         self.Q[s, a] += (r - self.Q[s, a]) / self.N[s, a]
         self.mean_reward[s] += (r - self.mean_reward[s]) / self.N[s].sum()
         change = self.alpha * (r - self.mean_reward[s] if self.baseline else r)
-        H, pi = self.H[s], self.latest[s]
-        if self.N[s].sum() == 1:
-            softmax(H, 1.0, pi)
+        H, pi = self.H[s], self.current(s)
         for b in range(self.n_actions):
             H[b] += change * ((b == a) - pi[b])  # (2.12)
-        softmax(H, 1.0, pi)  # (2.11)
+        self.is_current[s] = False
 
     @property
     def preferences(self) -> Floats:
         """A read-only copy of the preferences H, in the shape of `q`."""
-        return read_only(self.H)
+        return self._shown("H")

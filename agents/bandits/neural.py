@@ -9,7 +9,6 @@ from agents.blocks.exploring import Explorer
 from agents.core import checks
 from agents.core.arrays import Floats
 from agents.core.fields import setting
-from agents.core.settings import read_only
 
 
 class NeuralBandit(Explorer):
@@ -60,7 +59,7 @@ class NeuralBandit(Explorer):
     @property
     def q(self) -> Floats:
         """A read-only copy of the network's estimates, of shape `(n_contexts, n_arms)`."""
-        return read_only(self._network.estimates(slice(None)))
+        return self._shown("Q", self._network.estimates(slice(None)))
 
     def _reward_range(self) -> tuple[float, float, str]:
         return -1e15, 1e15, "reward"  # Adam squares gradients in single precision.

@@ -22,8 +22,8 @@ class Softmax(Estimator):
 
     def choose(self, s: int) -> int:
         """Return an arm."""
-        return self.sampler.draw(self.Q[s], self.tau)
+        return self.sampler.draw(self.masked(self.Q[s], s), self.tau)
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return softmax(self.Q[s], self.tau, self.pi)
+        return softmax(self.masked(self.Q[s], s), self.tau, self.pi)

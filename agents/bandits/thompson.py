@@ -47,7 +47,7 @@ class BetaThompson(_Thompson):
             successes = self.N[s, a] * self.Q[s, a]
             failures = self.N[s, a] * max(0.0, self.trials - self.Q[s, a])
             self.draws[a] = self.rng.beta(self.prior[0] + successes, self.prior[1] + failures)
-        return greedy(self.draws, self.rng)
+        return greedy(self.masked(self.draws, s), self.rng)
 
     def _reward_range(self) -> tuple[float, float, str]:
         trials = self._settings["trials"]
@@ -83,4 +83,4 @@ class GaussianThompson(_Thompson):
             variance = 1 / (of_prior + of_data)
             mean = (of_prior * self.prior_mean[s, a] + of_data * self.Q[s, a]) * variance
             self.draws[a] = mean + math.sqrt(variance) * self.rng.standard_normal()
-        return greedy(self.draws, self.rng)
+        return greedy(self.masked(self.draws, s), self.rng)

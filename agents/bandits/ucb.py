@@ -32,7 +32,7 @@ class UCB(Estimator):
         log_t = math.log(max(1, N.sum()))
         for a in range(self.n_actions):
             U[a] = Q[a] + c * math.sqrt(log_t / N[a]) if N[a] > 0 else math.inf
-        return U  # type: ignore[no-any-return]
+        return self.masked(U, s)
 
     def choose(self, s: int) -> int:
         """Return an arm."""

@@ -1,4 +1,7 @@
-"""Ways to choose an action. Each gives a valid one even if the estimates have diverged."""
+"""Ways to choose an action. Each gives a valid one even if the estimates have diverged.
+
+A score of -inf, as `Agent.masked` gives to an illegal action, rules that action out.
+"""
 
 import math
 
@@ -47,16 +50,21 @@ def greedy(scores: Floats, rng: Generator) -> int:
 def epsilon_greedy(scores: Floats, epsilon: float, rng: Generator) -> int:
     """Return any action with chance ε, and otherwise a greedy one."""
     if rng.random() < epsilon:
-        return int(rng.random() * len(scores))
+        while True:
+            a = int(rng.random() * len(scores))
+            if scores[a] != -math.inf or greatest(scores) == -math.inf:
+                return a
     return greedy(scores, rng)
 
 
 def epsilon_greedy_chances(scores: Floats, epsilon: float, out: Floats) -> Floats:
     """Fill `out` with ε / |A|, plus an equal share of 1 - ε for each greedy action. Return it."""
     top = greatest(scores)
-    share = (1 - epsilon) / max(1, _ties(scores, top)[0])
+    barred = _ties(scores, -math.inf)[0] if top > -math.inf else 0
+    each, share = epsilon / (len(scores) - barred), (1 - epsilon) / max(1, _ties(scores, top)[0])
     for a in range(len(scores)):
-        out[a] = epsilon / len(scores) + (share if scores[a] == top else 0.0)
+        out[a] = 0.0 if barred and scores[a] == -math.inf else each
+        out[a] += share if scores[a] == top else 0.0
     return out
 
 

@@ -38,14 +38,14 @@ class Explorer(HasProbabilities):
     def choose(self, s: int) -> int:
         """Explore by whichever of `epsilon` and `tau` was given."""
         if self.tau is None:
-            return epsilon_greedy(self.Q[s], self.epsilon, self.rng)  # type: ignore[arg-type]
-        return self.sampler.draw(self.Q[s], self.tau)
+            return epsilon_greedy(self.masked(self.Q[s], s), self.epsilon, self.rng)  # type: ignore[arg-type]
+        return self.sampler.draw(self.masked(self.Q[s], s), self.tau)
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each action."""
         if self.tau is None:
-            return epsilon_greedy_chances(self.Q[s], self.epsilon, self.pi)  # type: ignore[arg-type]
-        return softmax(self.Q[s], self.tau, self.pi)
+            return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.pi)  # type: ignore[arg-type]
+        return softmax(self.masked(self.Q[s], s), self.tau, self.pi)
 
     def _check(self, settings: dict[str, Any]) -> None:
         epsilon, tau = settings["epsilon"], settings["tau"]

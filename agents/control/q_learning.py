@@ -22,6 +22,6 @@ class QLearning(Controller):
 
     def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
         """Bootstrap from the best next action."""
-        G = r + self.gamma * (0.0 if terminated else greatest(self.Q[s2]))
+        G = r + self.gamma * (0.0 if terminated else greatest(self.masked(self.Q[s2], s2)))
         self.N[s, a] += 1
         self.Q[s, a] += step_size(self.alpha, self.N[s, a]) * (G - self.Q[s, a])  # (6.8)

@@ -9,12 +9,13 @@ from operator import index
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.core import calls, checks
 from agents.core.arrays import Flags, Floats, Ints
 from agents.core.learner import Learner
 from agents.core.settings import read_only
-from agents.core.spaces import FLOAT, INT, lane_array, lane_flags
+from agents.core.spaces import FLOAT, INT, Span, lane_array, lane_flags
 from agents.engine.gate import COMPILE_AFTER, Kernel, gate_for, warn_once
 
 _BOOLS = (False, True)
@@ -63,17 +64,17 @@ class Agent(Learner):
     @property
     def values(self) -> Floats:
         """A read-only copy of the table `V`: each observation's estimated value."""
-        return read_only(self.V)  # type: ignore[attr-defined]
+        return self._shown("V")
 
     @property
     def q(self) -> Floats:
         """A read-only copy of the table `Q`: each action's estimated value in each observation."""
-        return read_only(self.Q)  # type: ignore[attr-defined]
+        return self._shown("Q")
 
     @property
     def counts(self) -> Ints:
         """A read-only copy of the table `N`: how often each estimate has been updated."""
-        return read_only(self.N)  # type: ignore[attr-defined]
+        return self._shown("N")
 
     def act(self, obs: Any) -> Any:
         """Return an action for `obs`."""
@@ -82,7 +83,10 @@ class Agent(Learner):
             while (a := self._call(calls.act, s)) == calls.NOT_READY:
                 self._prepare(1)
             return a + self._actions.start
-        obs, actions = lane_array("obs", obs, self._lanes, INT), np.empty(self._lanes, np.int64)
+        obs, actions = (
+            self._observations.numbers("obs", obs, self._lanes),
+            np.empty(self._lanes, INT),
+        )
         starts = self._observations.start, self._actions.start
         while self._call(calls.act_in_lanes, *starts, obs, actions):
             self._observations.check_all("obs", obs)
@@ -104,6 +108,9 @@ class Agent(Learner):
             self._update_lanes(obs, action, reward, next_obs, terminated, truncated)
             return
         (first_obs, n_obs), (first_action, n_actions) = self._observations, self._actions
+        given = obs, action, reward, next_obs, terminated, truncated
+        if type(space := self._observations) is not Span:
+            obs, next_obs = space.check("obs", obs), space.check("next_obs", next_obs)
         try:  # A quick test. `_refuse` finds the words.
             s, after = index(obs) - first_obs, index(next_obs) - first_obs
             a = index(action) - first_action
@@ -112,7 +119,7 @@ class Agent(Learner):
         except (TypeError, ValueError, OverflowError):
             good = False
         if not good:
-            self._refuse(obs, action, reward, next_obs, terminated, truncated)
+            self._refuse(*given)
         r = float(reward)
         while self._call(calls.update, s, a, r, after, bool(terminated), bool(truncated)):
             self._check_rewards(r)
@@ -128,15 +135,24 @@ class Agent(Learner):
             self._prepare(0, is_open)
         self._idle = 0
 
+    def _shown(self, name: str, table: Any = None) -> NDArray[Any]:
+        """Return a read-only copy of a table, indexed as an observation is."""
+        copy, first = read_only(getattr(self, name) if table is None else table), bool(self._lanes)
+        if copy.shape[first : first + 1] != (self.n_states,):
+            return copy
+        return copy.reshape(
+            *copy.shape[:first], *self._observations.shape, *copy.shape[first + 1 :]
+        )
+
     def _update_lanes(
         self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any, truncated: Any
     ) -> None:
         n = self._lanes
         arrays = (
-            lane_array("obs", obs, n, INT),
+            self._observations.numbers("obs", obs, n),
             lane_array("action", action, n, INT),
             lane_array("reward", reward, n, FLOAT),
-            lane_array("next_obs", next_obs, n, INT),
+            self._observations.numbers("next_obs", next_obs, n),
             *lane_flags(terminated, truncated, n),
         )
         fixed = self._observations.start, self._actions.start, self._next_step_mode
@@ -202,11 +218,11 @@ class Agent(Learner):
 
     def _read(self, method: Callable[[Any, int], Floats], obs: Any) -> Floats:
         """Return the number for each action that a method gives at `obs`, in each lane."""
+        space, rows = self._observations, []
         if self._lanes:
-            obs = lane_array("obs", obs, self._lanes, INT)
-        rows = []
-        for lane, each in enumerate(obs if self._lanes else [obs]):
-            s = self._observations.check("obs", each)
+            space.check_all("obs", obs := space.numbers("obs", obs, self._lanes))
+        states = (obs - space.start).tolist() if self._lanes else [space.check("obs", obs)]
+        for lane, s in enumerate(states):
             while not (self._learner(lane)._idle or self._learner(lane)._ready(1)):
                 self._prepare(1, np.atleast_1d(self._idle == 0))
             with np.errstate(all="ignore"):

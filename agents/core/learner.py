@@ -11,11 +11,12 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 
 from agents.core import checks
+from agents.core.arrays import Flags, Floats
 from agents.core.fields import REQUIRED, Part, Setting, Supplied, Table, table
 from agents.core.memory import Memory
 from agents.core.outline import Outline
 from agents.core.schedule import Schedule
-from agents.core.settings import describe
+from agents.core.settings import describe, read_only
 from agents.core.spaces import is_next_step
 from agents.core.timetable import Timetable
 from agents.engine.forms import whole
@@ -37,6 +38,7 @@ class Learner(Part):
     _last = table(start=-1, dtype=int)  # where the open episode stands, or -1 if there is none
     _lowest, _highest = table(), table()  # the rewards that are allowed
     _idle = table(dtype=int)  # in a lane: 1 if its next step is only an autoreset, 2 if paused
+    _all_legal, _legal, _room = table(dtype=bool), Supplied(bool, 2), table("action")
     _words = Supplied(float, 1)  # the learner's own row
     _timing = Supplied(int, 2)  # a row for each scheduled setting
     _timetable = Supplied(float, 2)
@@ -78,7 +80,7 @@ class Learner(Part):
         self._observations, self._actions = outline.observations, outline.actions
         self._lanes: int = env.num_envs if isinstance(env, VectorEnv) else 0
         self._next_step_mode = is_next_step(env)
-        self._seed = seed
+        self._seed, self._allowed = seed, read_only(outline.legal)
         self._unset = {key for key, value in given.items() if value is None}
         self._settings = {
             key: self._declared[key].checked(value, self._lanes, outline)
@@ -97,6 +99,19 @@ class Learner(Part):
 
     def finish(self, s: int, terminated: bool) -> None:
         """End an episode in state `s`. This follows `learn`, however the episode ends."""
+
+    @property
+    def legal(self) -> Flags:
+        """Whether each action may be taken in each state, as the environment's model says."""
+        return self._legal  # type: ignore[no-any-return]
+
+    def masked(self, scores: Floats, s: int) -> Floats:
+        """Return `scores` with -inf for the illegal actions in `s`, until the next call."""
+        if self._all_legal:
+            return scores
+        for a in range(self.n_actions):
+            self._room[a] = scores[a] if self.legal[s, a] else -math.inf
+        return self._room  # type: ignore[no-any-return]
 
     def __repr__(self) -> str:
         shown = [f"{name}={describe(value)}" for name, value in self._shown_settings().items()]
@@ -166,10 +181,12 @@ class Learner(Part):
 
     def _allocate(self, bits: np.random.BitGenerator, width: int = 1) -> None:
         n, features = self._observations.n, self._settings.get("features")
-        sizes = {"state": n, "action": self._actions.n, "pair": n * self._actions.n}
+        sizes: dict[str, Any] = {"state": n, "action": self._actions.n, "pair": n * self._actions.n}
         sizes["feature"] = n if features is None else np.shape(features)[-1]
-        fields = self._own_fields()
+        sizes["_observation"], fields = self._observations.shape, self._own_fields()
         self._memory = Memory(type(self), fields, self._settings, sizes, self._lanes, width)
+        self._memory.outside["_legal",] = self._allowed
+        self._memory.view(("_all_legal",))[:] = self._allowed.all()
         self.rng = np.random.Generator(bits)
         for name, bound in zip(("_lowest", "_highest"), self._reward_range(), strict=False):
             self._memory.view((name,))[:] = bound

@@ -39,7 +39,7 @@ class Memory:
         cls: The agent's class.
         fields: What it declares.
         settings: The checked settings.
-        sizes: The length of each named axis.
+        sizes: The length of each named axis, and the shape of an `"_observation"` index.
         lanes: The number of learners, or 0 for a single one with no axis for them.
         width: The number of step sizes that each entry which follows `alpha` holds.
     """
@@ -49,7 +49,7 @@ class Memory:
         cls: type,
         fields: Mapping[str, Any],
         settings: Mapping[str, Any],
-        sizes: Mapping[str, int],
+        sizes: Mapping[str, Any],
         lanes: int,
         width: int = 1,
     ) -> None:
@@ -223,8 +223,10 @@ class Memory:
                 raise ValueError(f"{name} must name a setting, got {start!r}")
             start, name = self._settings[start], start
         if type(start) not in NUMBERS:
-            start = starting_table(name, checks.reals(name, start), self._lanes, tuple(shape))
-            start = start if self._lanes else start[None]
+            by_state = table.axes[:1] == ("state",)
+            shown = (*self._sizes["_observation"], *shape[1:]) if by_state else tuple(shape)
+            start = starting_table(name, checks.reals(name, start), self._lanes, shown)
+            start = start.reshape(-1, *shape)
         is_blank = type(start) in NUMBERS and start == 0
         if not is_blank and table.dtype.kind != "f" and np.any(np.mod(start, 1)):
             raise ValueError(f"{name} must be whole, for a table of {table.dtype}, got {start}")

@@ -1,5 +1,6 @@
 """Which observations are exits, and which actions are legal, as far as an environment says."""
 
+from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -40,13 +41,26 @@ class Outline:
         """Whether each action may be taken in each observation."""
         inner = self._inner("observations", "actions")
         # Naming its exits spares an environment the building of a model that may be large.
-        model = None if inner is None or "exits" in inner.metadata else _model(inner)
+        is_whole = inner is None or "exits" in inner.metadata or self._lists_everything(inner)
+        model = None if is_whole else _model(inner)
         shape = self.observations.n, self.actions.n
         return model.legal if model else np.broadcast_to(True, shape)
 
+    def _lists_everything(self, env: Any) -> bool:
+        """Return whether `P` plainly bars nothing, which is much quicker than reading it."""
+        states, actions = (range(s.start, s.start + s.n) for s in (self.observations, self.actions))
+        try:
+            # Indexing would add to a `defaultdict`.
+            if type(env.P) not in (dict, list) or isinstance(env.P[states[0]], defaultdict):
+                return False
+            rows = (env.P[s][a] for s in states for a in actions)
+            return all(len(row) and all(entry[2] != -np.inf for entry in row) for row in rows)
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return False
+
     def encode(self, obs: int) -> Any:
         """Return an observation as a policy function expects it."""
-        return obs
+        return self.observations.member(obs)
 
     def _inner(self, *kept: str) -> Any:
         """Return the innermost layer, unless a wrapper may change what must be `kept`."""

@@ -51,7 +51,9 @@ def policy_table(policy: Policy, problem: Problem) -> Floats:
     if callable(policy):
         table = _ask(policy, problem, faults)
     elif isinstance(policy, Mapping):
-        table = _read(lambda s: policy[s + observations.start], problem, faults)
+        table = _read(
+            lambda s: policy[_key(observations.member(s + observations.start))], problem, faults
+        )
     else:
         table = _listed(policy, shape, problem, faults)
     sums = table.sum(axis=1, keepdims=True)
@@ -62,9 +64,15 @@ def policy_table(policy: Policy, problem: Problem) -> Floats:
         faults.setdefault(s, f"policy takes the illegal action {a + actions.start}")
     for s, fault in faults.items():
         if not problem.exits[s]:
-            raise ValueError(f"{fault}, at observation {s + observations.start}")
+            raise ValueError(
+                f"{fault}, at observation {observations.member(s + observations.start)}"
+            )
         table[s], sums[s] = uniform[s], 1
     return np.asarray(table / sums)
+
+
+def _key(obs: Any) -> Any:
+    return tuple(obs.tolist()) if isinstance(obs, np.ndarray) else obs
 
 
 def _listed(
@@ -77,6 +85,8 @@ def _listed(
             forms = "a table, an action for each state, a dict or a function"
             raise ValueError(f"policy must be {forms}, got {show(policy)}") from None
         table = np.zeros(len(policy))  # Rows of several kinds.
+    if len(axes := problem.observations.shape) > 1 and table.shape[: len(axes)] == axes:
+        policy = table = table.reshape(-1, *table.shape[len(axes) :])
     if table.shape == shape or (shape[0] == 1 < shape[1] and table.shape == shape[1:]):
         return table.reshape(shape)
     if table.shape not in (shape[:1], (shape[0], 1)):

@@ -1,10 +1,11 @@
 """What an agent reads from an environment, and the checks of what it is later given."""
 
+import math
 from operator import index
 from typing import Any, NamedTuple
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, MultiDiscrete, Tuple
 from gymnasium.vector import AutoresetMode, VectorEnv
 
 from agents.core.arrays import Flags, Ints
@@ -30,10 +31,67 @@ class Span(NamedTuple):
             raise ValueError(f"{name} must be {rule}, got {show(value)}")
         return place
 
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The axes that a table has for this space."""
+        return (self.n,)
+
+    def member(self, number: Any) -> Any:
+        """Return the member with a number, from `start`, or a batch of them for an array."""
+        return number
+
+    def numbers(self, name: str, batch: Any, lanes: int) -> Ints:
+        """Return a vector environment's batch as a whole number for each lane, from `start`."""
+        return lane_array(name, batch, lanes, INT)  # type: ignore[no-any-return]
+
+    def coordinates(self, name: str) -> dict[str, Ints]:
+        """Return the dimensions that a result has for this space."""
+        return {name: self.start + np.arange(self.n)}
+
     def check_all(self, name: str, values: Ints) -> None:
         """Refuse an array of whole numbers that leaves the space."""
         for extreme in values.min(), values.max():
             self.check(name, extreme)
+
+
+class Product(Span):
+    """A `Tuple` or `MultiDiscrete` space, whose members are numbered from 0 in row-major order."""
+
+    parts: tuple[Span, ...]
+    is_tuple: bool
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The axes that a table has for this space."""
+        return tuple(part.n for part in self.parts)
+
+    def check(self, name: str, value: Any) -> int:
+        """Return the place of one member of the space."""
+        if not np.iterable(value) or len(list(value)) != len(self.parts):
+            raise ValueError(f"{name} must be {len(self.parts)} whole numbers, got {show(value)}")
+        place = 0
+        for part, entry in zip(self.parts, value, strict=True):
+            place = place * part.n + part.check(f"each entry of {name}", entry)
+        return place
+
+    def member(self, number: Any) -> Any:
+        """Return the member with a number, or a batch of them for an array."""
+        entries = np.transpose(np.unravel_index(number, self.shape)) + [p.start for p in self.parts]
+        if not self.is_tuple:
+            return entries
+        return tuple(entries.T if entries.ndim > 1 else entries.tolist())
+
+    def numbers(self, name: str, batch: Any, lanes: int) -> Ints:
+        """Return the places of a batch: a tuple of arrays, or a member for each lane."""
+        members = zip(*batch, strict=True) if isinstance(batch, tuple) else batch
+        return lane_array(name, [self.check(name, each) for each in members], lanes, INT)  # type: ignore[no-any-return]
+
+    def check_all(self, name: str, values: Ints) -> None:
+        """Do nothing, as `numbers` has checked them."""
+
+    def coordinates(self, name: str) -> dict[str, Ints]:
+        """Return the dimensions that a result has for this space."""
+        return {f"{name}_{i}": p.start + np.arange(p.n) for i, p in enumerate(self.parts)}
 
 
 def spans(env: Any) -> tuple[Span, Span]:
@@ -44,13 +102,26 @@ def spans(env: Any) -> tuple[Span, Span]:
         space = getattr(env, f"{prefix}{name}_space", None)
         if space is None:
             raise ValueError(f"env must be an environment, from gymnasium.make, got {show(env)}")
-        if not isinstance(space, Discrete):
+        if isinstance(space, Discrete):
+            found.append(Span(int(space.start), int(space.n)))
+        elif name == "observation" and (parts := _parts(space)):
+            found.append(product := Product(0, math.prod(part.n for part in parts)))
+            product.parts, product.is_tuple = parts, isinstance(space, Tuple)
+        else:
+            others = " A Tuple of those, or a MultiDiscrete, will do too." * (name == "observation")
             raise ValueError(
                 f"the {name} space must be Discrete, got {space}. Use the environment's discrete "
-                f"form, or number its {name}s with gymnasium.wrappers.{wrapper}"
+                f"form, or number its {name}s with gymnasium.wrappers.{wrapper}.{others}"
             )
-        found.append(Span(int(space.start), int(space.n)))
     return found[0], found[1]
+
+
+def _parts(space: Any) -> tuple[Span, ...]:
+    if isinstance(space, MultiDiscrete) and space.nvec.ndim == 1:
+        return tuple(map(Span, space.start.tolist(), space.nvec.tolist()))
+    if isinstance(space, Tuple) and all(isinstance(part, Discrete) for part in space):
+        return tuple(Span(int(part.start), int(part.n)) for part in space)
+    return ()
 
 
 def autoreset_mode(env: VectorEnv[Any, Any, Any]) -> AutoresetMode:

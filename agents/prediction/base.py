@@ -29,7 +29,7 @@ class Predictor(Agent):
     @property
     def weights(self) -> Floats:
         """A read-only copy of the features' weights, or of `values` if there are no features."""
-        return read_only(getattr(self.V, "w", self.V))
+        return read_only(self.V.w) if hasattr(self.V, "w") else self.values
 
 
 class LinearPredictor(Predictor):
@@ -42,7 +42,7 @@ class LinearPredictor(Predictor):
     @property
     def values(self) -> Floats:
         """A read-only copy of each observation's estimated value."""
-        return read_only(self.V if self.features is None else self.V.w @ self.features.T)
+        return self._shown("V", None if self.features is None else self.V.w @ self.features.T)
 
     def _own_fields(self) -> dict[str, Any]:
         features = self._settings["features"]

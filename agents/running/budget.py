@@ -4,26 +4,39 @@ import math
 from numbers import Integral
 from typing import Any, Literal, NamedTuple
 
+import numpy as np
 from gymnasium.vector import VectorEnv
 
+from agents.core.arrays import Ints
 from agents.core.checks import whole
 from agents.core.layers import lanes_of, time_limit
 
 
 class Budget(NamedTuple):
-    """A number of episodes or of steps."""
+    """A number of episodes or of steps. A curve keeps `every` so many points, and its last."""
 
     unit: Literal["episode", "step"]
     size: int
+    every: int = 1
+
+    @property
+    def points(self) -> int:
+        """The length of a curve."""
+        return -(-self.size // self.every)
+
+    def coordinates(self) -> dict[str, Ints]:
+        """Return a result's dimension, which counts from 1."""
+        return {self.unit: np.minimum(np.arange(1, self.points + 1) * self.every, self.size)}
 
     @classmethod
-    def of(cls, episodes: int | None, steps: int | None) -> "Budget":
+    def of(cls, episodes: int | None, steps: int | None, every: int) -> "Budget":
         """Return the one of the two that was given."""
         if (episodes is None) == (steps is None):
             raise ValueError(f"give one of episodes and steps, got {episodes=} and {steps=}")
-        if steps is None:
-            return cls("episode", whole("episodes", episodes))
-        return cls("step", whole("steps", steps))
+        size = whole("steps", steps) if episodes is None else whole("episodes", episodes)
+        return cls(
+            "step" if episodes is None else "episode", size, min(whole("every", every), size)
+        )
 
     def check_one_problem(self, env: Any) -> None:
         """Refuse a run that can be seen to cross a reset which changes the problem."""

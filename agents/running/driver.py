@@ -11,7 +11,7 @@ from agents.core import checks
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.fields import Part
-from agents.core.spaces import Span, spans
+from agents.core.spaces import Product, Span, spans
 from agents.engine.gate import Gate, gate_for, warn_once
 from agents.engine.layout import Packed
 from agents.running import loop
@@ -39,6 +39,10 @@ class ByActAndUpdate:
     def __init__(self, agent: Any, observations: Span, actions: Span) -> None:
         self._act, self._update = agent.act, agent.update
         self._first_obs, self._first_action = observations.start, actions.start
+        if isinstance(observations, Product):
+            obs = observations.member
+            self._act = lambda s: agent.act(obs(s))
+            self._update = lambda s, a, r, s2, *ends: agent.update(obs(s), a, r, obs(s2), *ends)
 
     def _ready(self, ahead: int) -> bool:
         return True
@@ -207,7 +211,10 @@ class SingleRun:
                 world.s = int(obs)
         else:
             table, world = _ShownTable(agent, env), ThroughGymnasium(env)
-            agent = ByActAndUpdate(agent, rules.observations, rules.actions)
+            agent, obs = (
+                ByActAndUpdate(agent, rules.observations, rules.actions),
+                world.numbered(obs),
+            )
         rng = env.unwrapped.np_random if cut else None
         self._run = Run(agent, world, rng, rules, Gauge(table, truth, books), books)
         self._run.obs, self._run.number = obs, number

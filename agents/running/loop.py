@@ -57,16 +57,12 @@ class Books:
         along: bool = False,
         width: int = 1,
     ) -> None:
-        self.by_step, self.size, self.along, self.width = (
-            budget.unit == "step",
-            budget.size,
-            along,
-            width,
-        )
-        points, kept = budget.size + 1, runs * keep
+        self.by_step, self.size, self.every = budget.unit == "step", budget.size, budget.every
+        self.along, self.width = along, width
+        points, kept = budget.points + 1, runs * keep
         self.curves = Tally(4 if self.by_step else 2, points, summed, kept)
         self.errors = Tally(0 if self.by_step else 1, points, summed, kept, width)
-        self.tables = Tally(budget.size if along else 1, entries + 1, summed, kept, width)
+        self.tables = Tally(budget.points if along else 1, entries + 1, summed, kept, width)
         self.entries = aligned((entries,), wide(width))
         self.entry_floats = self.entries.view(float)
 
@@ -184,6 +180,8 @@ class Run:
             reward, second = summed(reward, buffer[0, i]), summed(second, buffer[1, i])
             running, optimal = summed(running, seconds), summed(optimal, buffer[3, i])
         self.sums[0], self.sums[1], self.sums[2], self.sums[3] = reward, second, running, optimal
+        if books.every > 1:
+            first, n = first // books.every, self.thin(first)
         errors[n] = errors[-1] / self.size
         for m in range(len(books.curves.sums)):
             buffer[m, n] = self.sums[m] / self.size
@@ -192,6 +190,18 @@ class Run:
             floats = self.gauge.error_floats[: (n + is_over) * books.width]
             books.errors.add(self.number, 0, first, floats)
         self.waiting = 0
+
+    def thin(self, before: int) -> int:
+        """Of the waiting points, which follow so many, move up those to keep. Return how many."""
+        buffer, errors, every, n = self.buffer, self.gauge.errors, self.books.every, 0
+        point = before - before % every
+        while point < self.size and min(point + every, self.size) <= self.point:
+            point = min(point + every, self.size)
+            errors[n] = errors[point - 1 - before]
+            for m in range(len(buffer)):
+                buffer[m, n] = buffer[m, point - 1 - before]
+            n += 1
+        return n
 
 
 class Block:
@@ -223,7 +233,7 @@ class Block:
                 self.turns[i].step()
             lead = self.turns[0]
             is_over = lead.point == lead.size
-            if lead.point > self.recorded if self.along else is_over:
+            if is_over or (self.along and lead.point == (self.recorded + 1) * lead.books.every):
                 for i in range(self.active):
                     run = self.turns[i]
                     run.gauge.keep(run.books, run.number, self.recorded)

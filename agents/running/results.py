@@ -16,24 +16,24 @@ from agents.core.settings import describe
 def attributes(seed: int | None, basis: Any, **settings: Any) -> dict[str, str]:
     """Return a result's attributes. They are all text, which any netCDF backend can store."""
     return {
-        "settings": json.dumps(_plain(settings)),
-        "seed": json.dumps(_plain(seed)),
+        "settings": json.dumps(plain(settings)),
+        "seed": json.dumps(plain(seed)),
         "version": __version__,
-    } | ({"scored_against": json.dumps(_plain(basis))} if basis else {})
+    } | ({"scored_against": json.dumps(plain(basis))} if basis else {})
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """Return `value` in JSON's types, or else a description of it."""
     if type(value) in (int, str) or (type(value) is float and math.isfinite(value)):
         return value
     if isinstance(value, partial):
-        return {"class": _plain(value.func), **_plain(value.keywords)}
+        return {"class": plain(value.func), **plain(value.keywords)}
     if isinstance(value, dict):
-        return {str(key): _plain(entry) for key, entry in value.items()}
+        return {str(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple | range):
-        return [_plain(entry) for entry in value]
+        return [plain(entry) for entry in value]
     if isinstance(value, np.ndarray | np.generic) and value.size <= 10_000:
-        return value.tolist() if value.dtype.kind in "biu" else _plain(value.tolist())
+        return value.tolist() if value.dtype.kind in "biu" else plain(value.tolist())
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)  # JSON has no such numbers.
     return value if isinstance(value, str | int | float | None) else describe(value)

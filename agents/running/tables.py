@@ -25,16 +25,17 @@ def read_table(table: Any, axes: tuple[Span, ...], missing: Any = 0.0) -> Floats
     shape = tuple(axis.n for axis in axes)
     if not isinstance(table, Mapping):
         array = np.array(table, float)
-        if array.shape != shape:
-            raise ValueError(f"the agent's table must have shape {shape}, got shape {array.shape}")
-        return array
+        if array.shape != (shown := sum((axis.shape for axis in axes), ())):
+            raise ValueError(f"the agent's table must have shape {shown}, got shape {array.shape}")
+        return array.reshape(shape)
     array = np.array(np.broadcast_to(missing, shape), float)
     if default := getattr(table, "default_factory", None):
         blank = default()
         flat = np.ndim(blank) == 0 and not isinstance(blank, Mapping)
         array[...] = blank if flat else read_table(blank, axes[1:], array[0])
     for key, entry in table.items():
-        keys = key if isinstance(key, tuple) else (key,)
+        is_pair = isinstance(key, tuple) and (type(axes[0]) is Span or isinstance(key[0], tuple))
+        keys = key if is_pair else (key,)
         place = tuple(axis.check("a table's key", k) for axis, k in zip(axes, keys, strict=False))
         rest = axes[len(keys) :]
         array[place] = read_table(entry, rest, array[place]) if rest else entry

@@ -36,6 +36,7 @@ def train(
     episodes: int | None = None,
     steps: int | None = None,
     seed: int | None = None,
+    every: int = 1,
     record: bool = False,
     error_weights: ArrayLike | None = None,
     true_values: Any = None,
@@ -51,7 +52,8 @@ def train(
         steps: Or run so many steps, measuring `reward` and, where `info` has them, `regret`,
             `total_regret` and `optimal`.
         seed: Seeds the environment and, meanwhile, the global generators. The agent has its own.
-        record: Also keep the agent's table after each episode or step, as `estimate`.
+        every: Keep only each so many points of a curve, and its last. Totals cover every step.
+        record: Also keep the agent's table at each point, as `estimate`.
         error_weights: A weight for each observation in `rms_error`. By default the states that
             can be reached without terminating count equally.
         true_values: What `rms_error` is measured against, where that cannot be known: a value for
@@ -65,16 +67,15 @@ def train(
         >>> list(train(NStepTD(env, seed=0), env, episodes=10, seed=0))
         ['reward', 'length', 'rms_error']
     """
-    budget = Budget.of(episodes, steps)
+    budget = Budget.of(episodes, steps, every)
     seed = None if seed is None else whole("seed", seed, 0)
     is_vector = isinstance(env, VectorEnv)
     lanes = env.num_envs if is_vector else 1
     _check_match(agent, env, lanes)
     budget.check_one_problem(env)
-    dims = table_axes(agent, env) if record else {}
-    shape = tuple(axis.n for axis in dims.values())
-    entries = record * math.prod(shape)
-    check_fits(lanes * budget.size * (5 + entries), f"use fewer {budget.unit}s, or record=False")
+    axes = table_axes(agent, env) if record else {}
+    entries = record * math.prod(axis.n for axis in axes.values())
+    check_fits(lanes * budget.points * (5 + entries), "use every=, or record=False")
     found = Scorer(error_weights, true_values).truth(env, agent) if episodes else None
     truth = found if isinstance(found, Truth) else None
     check_same_problem(agent, env, seed)
@@ -90,25 +91,31 @@ def train(
 
         try:
             if is_vector:
-                estimate = np.empty((lanes, budget.size, *shape)) if record else None
-                curves, doubts = run_lanes(agent, env, budget, seed, truth, report, estimate)
+                estimate = np.empty((lanes, budget.points, entries))
+                curves, doubts = run_lanes(
+                    agent, env, budget, seed, truth, report, estimate if record else None
+                )
             else:
                 books = Books(budget, 1, summed=False, keep=True, entries=entries, along=record)
                 curves, doubts = _run_single(agent, env, books, seed, truth, report)
-                estimate = books.tables.kept[0, :, :-1].reshape(-1, *shape) if record else None
+                estimate = books.tables.kept[..., :-1]
         finally:
             end_episode()
 
     doubts = doubts.merged(Doubts.about(found))
     warn(doubts.reasons(type(agent)))
-    curves = {name: curves[name] for name in MEASURES if name in curves.keys() - doubts.left_out()}
+    curves = {
+        name: curves[name][..., :-1]
+        for name in MEASURES
+        if name in curves.keys() - doubts.left_out()
+    }
     coords = {"run": np.arange(lanes)} if is_vector else {}
-    coords[budget.unit] = np.arange(1, budget.size + 1)
+    coords |= budget.coordinates()
     data: dict[str, Any] = {measure: (tuple(coords), curve) for measure, curve in curves.items()}
     if record:
-        for dim, axis in dims.items():
-            coords[dim] = axis.start + np.arange(axis.n)
-        data["estimate"] = tuple(coords), estimate
+        for dim, axis in axes.items():
+            coords |= axis.coordinates(dim)
+        data["estimate"] = tuple(coords), np.reshape(estimate, [*map(len, coords.values())])
     spec = env.unwrapped.spec
     attrs = attributes(
         seed,
@@ -119,6 +126,7 @@ def train(
         env=spec.id if spec else type(env.unwrapped),
         env_kwargs=spec.kwargs if spec else {},
         error_weights=error_weights,
+        every=every,
         **{f"{budget.unit}s": budget.size},
     )
     return xarray.Dataset(data, coords, attrs)
@@ -132,7 +140,7 @@ def _run_single(
     names, doubts = SingleRun(agent, env, cut, obs, truth, books, due=books.size).finish(report)
     order = STEP_MEASURES if books.by_step else (*EPISODE_MEASURES, "rms_error")
     curves = zip(order, [*books.curves.kept[0], *books.errors.kept[0]], strict=True)
-    return {name: curve[:-1] for name, curve in curves if name in names}, doubts
+    return {name: curve for name, curve in curves if name in names}, doubts
 
 
 def _check_match(agent: Any, env: Any, lanes: int) -> None:
@@ -141,8 +149,8 @@ def _check_match(agent: Any, env: Any, lanes: int) -> None:
         raise ValueError(f"agent must be an instance with act and update, got {describe(agent)}")
     if not isinstance(agent, Agent):
         return
-    made_for = agent._observations, agent._actions, agent._lanes
-    if made_for != (observations, actions, lanes * isinstance(env, VectorEnv)):
+    made_for = agent._observations, agent._observations.shape, agent._actions, agent._lanes
+    if made_for != (observations, observations.shape, actions, lanes * isinstance(env, VectorEnv)):
         raise ValueError(f"{agent!r} was made for other spaces or lanes than those of {env}")
     if agent._next_step_mode != is_next_step(env):
         raise ValueError(f"{agent!r} was made for another autoreset mode than that of {env}")

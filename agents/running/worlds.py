@@ -10,7 +10,7 @@ from numpy.random import Generator
 from agents.core.arrays import Floats
 from agents.core.layers import definers, outdated, time_limit, wrappers_of
 from agents.core.settings import read_only
-from agents.core.spaces import spans
+from agents.core.spaces import Product, spans
 from agents.exact.model import list_outcomes, published_start, read_layer
 from agents.running.regret import meddler
 
@@ -25,13 +25,19 @@ class ThroughGymnasium:
 
     def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
         self._env, self._suspect = env, meddler(env)
+        observations = spans(env)[0]
+        self._product = observations if isinstance(observations, Product) else None
         self.regret, self.optimal = 0.0, False
         self.has_regret = self.has_optimal = False
         self.meddler: str | None = None
 
     def reset(self, rng: object) -> Any:
         """Return the first observation."""
-        return self._env.reset()[0]
+        return self.numbered(self._env.reset()[0])
+
+    def numbered(self, obs: Any) -> Any:
+        """Return an observation as one whole number."""
+        return obs if self._product is None else self._product.check("an observation", obs)
 
     def step(self, action: int, rng: object) -> Step:
         """Take a step. One whose `info` lacks a measure counts 0, as it does in a lane."""
@@ -42,6 +48,7 @@ class ThroughGymnasium:
         doubted = self._suspect and (self.has_regret or self.has_optimal)
         if doubted and reward != getattr(self._env.unwrapped, "last_reward", None):
             self.meddler = self._suspect
+        obs = self.numbered(obs) if self._product else obs
         return obs, reward, terminated, truncated  # type: ignore[return-value]
 
 
@@ -108,7 +115,7 @@ def shortcut(env: Any) -> Shortcut | None:
     """Return dynamics that do all that this environment's `step` and `reset` do, if it has any."""
     inner = env.unwrapped
     patched = any(vars(layer).keys() & {"step", "reset"} for layer in (*wrappers_of(env), inner))
-    if patched or inner.render_mode == "human":
+    if patched or inner.render_mode == "human" or isinstance(spans(env)[0], Product):
         return None
     if any(type(wrapper) not in _BYPASSED for wrapper in wrappers_of(env)):
         return None

@@ -72,8 +72,6 @@ class Scorer:
         if self._given is not None:
             return self._given_truth(env)
         try:
-            if not isinstance(env, VectorEnv):
-                read_table(agent.values, spans(env)[:1])
             rows = list(self._rows(env, agent, passed))
         except ValueError as error:
             if self._weights is not None:
@@ -94,6 +92,8 @@ class Scorer:
     ) -> Iterator[tuple[Floats, Floats, float, Floats]]:
         problems, policy = list(_problems(env)), None
         model = self._read(problems[0], env)
+        if not isinstance(env, VectorEnv):
+            read_table(agent.values, (model.observations,))
         gamma = discount_of(agent, passed, env, model)
         if follows_policy(agent):
             policy = policy_table(agent.policy, model)
@@ -125,6 +125,7 @@ class Scorer:
             values = read_table(dict(self._given), (outline.observations,), np.nan)
         else:
             values = np.array(self._given, float)
+            values = values.ravel() if values.shape == outline.observations.shape else values
         if values.shape not in ((n,), (lanes, n)) or np.isinf(values).any():
             rule = f"hold a finite value, or NaN, for each of the {n} observations"
             raise ValueError(f"true_values must {rule}, got shape {values.shape}")

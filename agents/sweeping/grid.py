@@ -13,7 +13,7 @@ from agents.core.settings import describe
 from agents.running.results import storable
 from agents.running.tally import MEASURES
 
-MAX_SETTINGS = 1_000_000
+MAX_SETTINGS, MAX_PROBLEMS = 1_000_000, 10_000
 _TAKEN = {"agent", "episode", "step", "run", "observation", "seed", *MEASURES}
 
 
@@ -25,24 +25,33 @@ class Axis(NamedTuple):
     coordinates: Any
 
 
-def grid_axes(grid: Mapping[str, Any] | None) -> list[Axis]:
-    """Return an axis for each key."""
+def grid_axes(grid: Any, env_grid: Any) -> tuple[list[Axis], list[Axis]]:
+    """Return an axis for each key of the two grids."""
+    listed = _listed("grid", grid), _listed("env_grid", env_grid)
+    keys = [*listed[0], *listed[1]]
+    if (count := math.prod(len(v) for each in listed for v in each.values())) > MAX_SETTINGS:
+        raise ValueError(f"grid must have at most {MAX_SETTINGS:,} settings, got {count:,}")
+    if (count := math.prod(map(len, listed[1].values()))) > MAX_PROBLEMS:
+        raise ValueError(f"env_grid must have at most {MAX_PROBLEMS:,} settings, got {count:,}")
+    if len(set(map(storable, keys)) - _TAKEN) < len(keys):
+        raise ValueError(f"each key names a dimension, so they must all differ, got {keys}")
+    axes, env_axes = ([make_axis(*item) for item in each.items()] for each in listed)
+    return axes, env_axes
+
+
+def _listed(what: str, grid: Any) -> dict[str, Any]:
     if not isinstance(grid, Mapping | None):
-        raise ValueError(f"grid must be a dict from a setting to its values, got {show(grid)}")
+        raise ValueError(f"{what} must be a dict from a setting to its values, got {show(grid)}")
     listed = {}
     for name, values in (grid or {}).items():
         if not isinstance(name, str) or name in _TAKEN:
             raise ValueError(f"{name!r} cannot be a grid key: sweep uses that name itself")
         if isinstance(values, str | Mapping) or not np.iterable(values):
-            raise ValueError(f"grid[{name!r}] must be a list of values, got {show(values)}")
+            raise ValueError(f"{what}[{name!r}] must be a list of values, got {show(values)}")
         listed[name] = values if isinstance(values, Sized) else list(values)
         if len(listed[name]) == 0:
-            raise ValueError(f"grid[{name!r}] must have at least one value")
-    if (count := math.prod(map(len, listed.values()))) > MAX_SETTINGS:
-        raise ValueError(f"grid must have at most {MAX_SETTINGS:,} settings, got {count:,}")
-    if len(set(map(storable, listed)) - _TAKEN) < len(listed):
-        raise ValueError(f"the grid's keys must differ when spelled out, got {list(listed)}")
-    return [make_axis(name, values) for name, values in listed.items()]
+            raise ValueError(f"{what}[{name!r}] must have at least one value")
+    return listed
 
 
 def make_axis(name: str, given: Iterable[Any]) -> Axis:

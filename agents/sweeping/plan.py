@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from agents.engine.gate import warn_once
+from agents.running.budget import Budget
 from agents.running.driver import gate_of
 from agents.sweeping.tasks import Job, Task
 from agents.sweeping.variants import Variant
@@ -23,69 +24,65 @@ _MOST_LANES, _MOST_ENTRIES = 4096, 2**22  # in a vector environment, and in its 
 class Plan:
     """The tasks of a sweep, made as they are needed, and a rough idea of their cost."""
 
-    def __init__(self, job: Job, variants: list[Variant], runs: int) -> None:
-        self._job, self._runs = job, runs
-        self._steps = (
-            runs * job.budget.size * (1 if job.budget.unit == "step" else _STEPS_IN_AN_EPISODE)
-        )
-        self.total_runs = runs * sum(len(variant.places) for variant in variants)
+    def __init__(self, work: list[tuple[Job, Variant]], runs: int) -> None:
+        self._runs, budget = runs, work[0][0].budget
+        self._steps = runs * budget.size * (1 if budget.unit == "step" else _STEPS_IN_AN_EPISODE)
+        self.total_runs = runs * sum(len(variant.places) for _, variant in work)
         self.compiled_seconds = self.python_seconds = 0.0
         self._due: Counter[object] = Counter()
-        for variant in variants:
+        for _, variant in work:
             self._due[variant.cls] += len(variant.places) * (self._steps + _STEPS_TO_SET_UP * runs)
         self._compiles: dict[object, bool] = {}
-        self._chosen = [chosen for variant in variants for chosen in self._choose(variant)]
+        self._chosen = [chosen for job, variant in work for chosen in self._choose(job, variant)]
 
-    def _choose(self, variant: Variant) -> Iterator[tuple[Variant, bool]]:
+    def _choose(self, job: Job, variant: Variant) -> Iterator[tuple[Job, Variant, bool]]:
         """Yield the variant, or one for each of its step sizes, and whether it runs in bulk."""
-        if self._can_bulk(variant) and self._is_compiled(variant):
+        if _can_bulk(job, variant) and self._is_compiled(job, variant):
             self.compiled_seconds += 2e-8 * self._steps * (1 + variant.width / 64)
-            yield variant, True
+            yield job, variant, True
         elif variant.alphas is not None:
             for single in variant.apart():
-                yield from self._choose(single)
+                yield from self._choose(job, single)
         else:
             self.python_seconds += getattr(variant.cls, "seconds_per_step", 1e-5) * self._steps
-            yield variant, False
+            yield job, variant, False
 
-    def _can_bulk(self, variant: Variant) -> bool:
-        source = self._job.source
-        is_alike = source.has_one_model or (source.redraws and not variant.is_scored)
-        return variant.pattern is not None and source.dynamics is not None and is_alike
-
-    def _is_compiled(self, variant: Variant) -> bool:
+    def _is_compiled(self, job: Job, variant: Variant) -> bool:
         """Compile now if the work calls for it, so that any warning or Ctrl-C is the caller's."""
-        agent = variant.pattern
+        agent, dynamics = variant.pattern, job.source.dynamics
         assert agent is not None
-        gate, due = gate_of(agent, self._job.source.dynamics, variant.width), self._due[variant.cls]
+        gate, due = gate_of(agent, dynamics, variant.width), self._due[variant.cls]
         if gate not in self._compiles:
             gate.notice_changes()
             self._compiles[gate] = False
-            done = gate_of(agent, self._job.source.dynamics).done * (variant.width > 1)
+            done = gate_of(agent, dynamics).done * (variant.width > 1)
             if gate.is_open(agent.compile_after, due + done) and not agent._is_held(due):
                 with variant.blamed():
-                    driver = self._job._replace(budget=self._job.budget._replace(size=1)).in_bulk(
-                        variant, range(1)
-                    )
+                    driver = job._replace(budget=Budget("step", 1)).in_bulk(variant, range(1))
                 self._compiles[gate] = driver.kernel is not None
                 warn_once(variant.cls, driver.fault * (variant.width == 1))
         return self._compiles[gate]
 
     def tasks(self) -> Iterator[Task]:
         """Yield the tasks. Each variant's blocks come in order."""
-        for variant, in_bulk in self._chosen:
-            blocks = min(self._runs, self._blocks(variant))
+        for job, variant, in_bulk in self._chosen:
+            blocks = min(self._runs, self._blocks(job, variant))
             for first, last in pairwise(self._runs * i // blocks for i in range(blocks + 1)):
-                yield Task(variant, range(first, last), in_bulk, self._due[variant.cls])
+                yield Task(job, variant, range(first, last), in_bulk, self._due[variant.cls])
 
-    def _blocks(self, variant: Variant) -> int:
-        runs, size, rules = self._runs, self._job.budget.size, self._job.source.rules
+    def _blocks(self, job: Job, variant: Variant) -> int:
+        runs, rules = self._runs, job.source.rules
         if variant.takes_lanes:
-            entries = max(size, rules.observations.n * rules.actions.n)
-            most = _MOST_LANES if self._job.source.is_native else 32
+            entries = max(job.budget.points, rules.observations.n * rules.actions.n)
+            most = _MOST_LANES if job.source.is_native else 32
             return -(-runs // max(1, min(most, _MOST_ENTRIES // entries)))
-        if not self._can_bulk(variant):
+        if not _can_bulk(job, variant):
             return max(16, runs // 32)
         # A power of two is shared evenly among the usual numbers of cores.
         few = 1 << min(4, (self._steps // _LEAST_STEPS // 2).bit_length())
         return max(few, self._steps // _MOST_STEPS, runs // _MOST_RUNS)
+
+
+def _can_bulk(job: Job, variant: Variant) -> bool:
+    is_alike = job.source.has_one_model or (job.source.redraws and not variant.is_scored)
+    return variant.pattern is not None and job.source.dynamics is not None and is_alike

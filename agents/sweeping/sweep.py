@@ -1,8 +1,9 @@
 """`sweep`: many agents, settings and runs."""
 
+import itertools
 import math
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import ExitStack
 from numbers import Integral
 from typing import Any
 
@@ -13,8 +14,9 @@ from numpy.typing import ArrayLike
 from agents.core.checks import flag, seed_sequence, show, whole
 from agents.core.global_state import own_generators
 from agents.core.progress import progress_bar
+from agents.core.spaces import Span
 from agents.running.budget import Budget
-from agents.running.doubts import Doubts, warn
+from agents.running.doubts import warn
 from agents.running.results import attributes, check_fits, storable
 from agents.scoring.scorer import Scorer
 from agents.sweeping.grid import grid_axes, make_axis
@@ -22,7 +24,7 @@ from agents.sweeping.plan import Plan
 from agents.sweeping.source import EnvSource
 from agents.sweeping.tasks import Job
 from agents.sweeping.totals import Totals
-from agents.sweeping.variants import make_variants
+from agents.sweeping.variants import Variant, make_variants
 from agents.sweeping.workers import run_plan
 
 
@@ -37,6 +39,8 @@ def sweep(
     seed: int | None = None,
     agent_kwargs: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
+    env_grid: Mapping[str, Any] | None = None,
+    every: int = 1,
     error_weights: ArrayLike | None = None,
     true_values: Any = None,
     keep_runs: bool = False,
@@ -58,6 +62,9 @@ def sweep(
         seed: Fixes the result, whatever the workers. By default one is drawn, and recorded.
         agent_kwargs: Settings for every agent.
         env_kwargs: Keywords for `gymnasium.make`, or for the function.
+        env_grid: The values to try for each of those keywords. Each key adds a dimension.
+        every: Keep only each so many points of a curve, and its last. Totals and means over the
+            curve cover every step.
         error_weights: As for `train`.
         true_values: As for `train`.
         keep_runs: Also keep each run's own curve.
@@ -75,66 +82,73 @@ def sweep(
         >>> dict(result.rms_error.sizes)
         {'n': 2, 'episode': 5}
     """
-    budget, runs = Budget.of(episodes, steps), whole("runs", runs)
+    budget, runs = Budget.of(episodes, steps, every), whole("runs", runs)
     seed = whole("seed", seed_sequence(seed).entropy, 0)
     keep_runs, keep_values = flag("keep_runs", keep_runs), flag("keep_values", keep_values)
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise ValueError(f"n_jobs must be a whole number other than 0, got {show(n_jobs)}")
-    agents, axes = [agent], grid_axes(grid)
-    dims = list(axes)
+    agents, (axes, env_axes), fixed = [agent], grid_axes(grid, env_grid), dict(env_kwargs or {})
+    if twice := [axis.name for axis in env_axes if axis.name in fixed]:
+        raise ValueError(f"{twice[0]} is given twice, in env_kwargs and env_grid")
+    dims = [*axes, *env_axes]
     if isinstance(agent, Mapping):
         if not agent:
             raise ValueError("agent must be a class, or a dict with at least one, got {}")
-        agents, dims = list(agent.values()), [make_axis("agent", agent), *axes]
-    sizes = {storable(axis.name): len(axis.values) for axis in dims}
-    settings = math.prod(sizes.values())
-
-    with own_generators(0):
-        source = EnvSource(env, dict(env_kwargs or {}), budget)
-    with closing(source.probe):
-        observations = source.rules.observations
-        budget.check_one_problem(source.probe)
-        points = (3 if episodes else 4) * budget.size + keep_values * observations.n
-        advice = f"use fewer settings or {budget.unit}s, or keep_runs=False"
-        # Beside the result, each worker holds three sums for each point.
-        check_fits(points * (settings * (2 + keep_runs * runs) + 3), advice)
-        scorer = Scorer(error_weights, true_values) if episodes else None
-        variants = make_variants(agents, axes, dict(agent_kwargs or {}), source, scorer)
-        if keep_values and not any(variant.has_values for variant in variants):
-            raise ValueError("keep_values needs an agent that has values")
-        job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values)
-        plan, totals = Plan(job, variants, runs), Totals(settings, runs, keep_runs)
-        with progress_bar(progress, plan.total_runs, "sweep") as bar:
-            run_plan(job, plan, n_jobs, bar, totals.add)
-
-    bases: dict[str, dict[str, Any]] = {}
-    reasons = []
-    for variant in variants:
-        doubts = Doubts.about(variant.truth)
-        for place in totals.doubts.keys() & variant.places:
-            doubts = doubts.merged(totals.doubts[place])
-        totals.drop(doubts.left_out(), variant.places)
-        reasons += doubts.reasons(variant.cls)
-        if basis := doubts.basis(variant.truth):
-            bases.setdefault(repr(basis), basis | {"settings": []})["settings"] += variant.places
-    warn(reasons)
-
+        agents, dims = list(agent.values()), [make_axis("agent", agent), *dims]
     coords = {storable(axis.name): axis.coordinates for axis in dims}
-    coords[budget.unit] = np.arange(1, budget.size + 1)
-    if keep_values:
-        coords["observation"] = observations.start + np.arange(observations.n)
-    if keep_runs:
-        coords["run"] = np.arange(runs)
+    settings = math.prod(map(len, coords.values()))
+    problems = list(itertools.product(*(axis.values for axis in env_axes)))
+
+    with ExitStack() as probes:
+        work: list[tuple[Job, Variant]] = []
+        for number, values in enumerate(problems):
+            keywords = fixed | dict(zip((axis.name for axis in env_axes), values, strict=True))
+            with own_generators(0):
+                source = EnvSource(env, keywords, budget)
+            probes.callback(source.probe.close)
+            budget.check_one_problem(source.probe)
+            points = (3 if episodes else 4) * budget.points
+            points += keep_values * source.rules.observations.n
+            # Beside the result, each worker holds three sums for each point.
+            advice = "use every=, fewer settings, or keep_runs=False"
+            check_fits(points * (settings * (2 + keep_runs * runs) + 3), advice)
+            scorer = Scorer(error_weights, true_values) if episodes else None
+            job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values)
+            for variant in make_variants(agents, axes, dict(agent_kwargs or {}), source, scorer):
+                places = [place * len(problems) + number for place in variant.places]
+                work.append((job, variant._replace(places=places)))
+        if keep_values and not any(variant.has_values for _, variant in work):
+            raise ValueError("keep_values needs an agent that has values")
+        observations = _widest([job.source.rules.observations for job, _ in work], keep_values)
+        plan = Plan(work, runs)
+        totals = Totals(settings, runs, keep_runs, budget.points, observations.n)
+        with progress_bar(progress, plan.total_runs, "sweep") as bar:
+            run_plan(plan, n_jobs, bar, totals.add)
+
+    bases, reasons = totals.settle([variant for _, variant in work])
+    warn(reasons)
+    table = observations.coordinates("observation") if keep_values else {}
+    data = totals.variables(coords, budget.coordinates(), table)
+    coords |= budget.coordinates() | table | ({"run": np.arange(runs)} if keep_runs else {})
     attrs = attributes(
         seed,
-        list(bases.values()),
+        bases,
         agent=dict(agent) if isinstance(agent, Mapping) else agent,
         agent_kwargs=dict(agent_kwargs or {}),
         env=getattr(env, "id", env),
-        env_kwargs=dict(env_kwargs or {}),
+        env_kwargs=fixed,
+        env_grid={axis.name: axis.values for axis in env_axes},
+        every=every,
         grid={axis.name: axis.values for axis in axes},
         runs=runs,
         error_weights=error_weights,
         **{f"{budget.unit}s": budget.size},
     )
-    return xarray.Dataset(totals.variables(sizes, budget.unit), coords, attrs)
+    return xarray.Dataset(data, coords, attrs)
+
+
+def _widest(spaces: list[Span], must_nest: bool) -> Span:
+    """Return the largest space. A table of any other is kept as its first entries."""
+    if must_nest and len({(space.start, space.shape[1:]) for space in spaces}) > 1:
+        raise ValueError("keep_values needs observations that env_grid changes only in number")
+    return max(spaces, key=lambda space: space.n)

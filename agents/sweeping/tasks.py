@@ -25,7 +25,7 @@ Found = tuple[list[int], dict[str, Summary], Doubts]
 
 
 class Job(NamedTuple):
-    """What all the tasks of a sweep share."""
+    """What all the tasks on one problem share."""
 
     source: EnvSource
     budget: Budget
@@ -66,15 +66,16 @@ class Job(NamedTuple):
 class Task(NamedTuple):
     """A variant, and a block of its runs."""
 
+    job: Job
     variant: Variant
     runs: range
     in_bulk: bool
     due: float  # the steps of all the work like this
 
 
-def run_task(job: Job, task: Task, report: Report) -> Found:
+def run_task(task: Task, report: Report) -> Found:
     """Return the summaries of a task's runs."""
-    variant, runs = task.variant, task.runs
+    job, variant, runs = task.job, task.variant, task.runs
     with variant.blamed():
         if task.in_bulk:
             driver = job.in_bulk(variant, runs)
@@ -137,13 +138,13 @@ def _on_lanes(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary],
         truth, before = job.truth(variant, env, agent, Scorer(job.error_weights, job.true_values))
         curves, after = run_lanes(agent, env, job.budget, env_seed, truth, report)
     if job.keep_values and variant.has_values:
-        curves["estimate"] = np.array(agent.values, float)
+        tables = np.array(agent.values, float).reshape(count, -1)
+        curves["estimate"] = np.column_stack([tables, np.zeros(count)])
     found = {name: _summarised(each, job.keep_runs) for name, each in curves.items()}
     return found, before.merged(after)
 
 
 def _summarised(curves: Floats, keep: bool) -> Summary:
     with np.errstate(all="ignore"):  # A diverged run stays in the data.
-        points = np.column_stack([curves, curves.mean(axis=1)])
-        mean, squares = points.mean(axis=0), points.var(axis=0) * len(points)
-    return Summary(mean[None], squares[None], curves[None] if keep else None)
+        mean, squares = curves.mean(axis=0), curves.var(axis=0) * len(curves)
+    return Summary(mean[None], squares[None], curves[None, :, :-1] if keep else None)

@@ -14,7 +14,7 @@ import cloudpickle
 import joblib
 
 from agents.sweeping.plan import Plan
-from agents.sweeping.tasks import Found, Job, Task, run_task
+from agents.sweeping.tasks import Found, Task, run_task
 
 # Below these rough costs, starting threads or processes takes longer than it saves.
 _WORTH_THREADS, _WORTH_PROCESSES = 0.002, 2.0
@@ -38,7 +38,7 @@ class _Watch:
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return _Watch, ()  # Another process gets a watch that does nothing.
 
-    def run(self, job: Job, number: int, task: Task) -> Result:
+    def run(self, number: int, task: Task) -> Result:
         """Run a task. The result names it, since the planner keeps no list."""
         self.threads.add(threading.current_thread())
 
@@ -48,7 +48,7 @@ class _Watch:
             self.show(number, done * len(task.runs) * len(task.variant.places))
 
         report(0)
-        return number, task.runs, run_task(job, task, report)
+        return number, task.runs, run_task(task, report)
 
     def show(self, number: int, runs_done: float) -> None:
         """Count a task as having done so many runs."""
@@ -60,7 +60,7 @@ class _Watch:
 
 
 def run_plan(
-    job: Job, plan: Plan, n_jobs: int | None, bar: Any, receive: Callable[[range, Found], None]
+    plan: Plan, n_jobs: int | None, bar: Any, receive: Callable[[range, Found], None]
 ) -> None:
     """Run every task, and pass on the results in the plan's order."""
     backend, configured = joblib.parallel.get_active_backend()
@@ -79,7 +79,7 @@ def run_plan(
     else:
         n_jobs = 1
     watch = _Watch(bar)
-    calls = (partial(watch.run, job, number, task) for number, task in enumerate(plan.tasks()))
+    calls = (partial(watch.run, number, task) for number, task in enumerate(plan.tasks()))
     if n_jobs == 1 and not is_chosen:
         results: Generator[Result, None, None] = (call() for call in calls)
     elif is_chosen or in_python:
