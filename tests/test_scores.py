@@ -377,3 +377,13 @@ def test_work_needs_no_standard_streams(monkeypatch, progress):
     monkeypatch.setattr("sys.stdout", None), monkeypatch.setattr("sys.stderr", None)
     assert "reward" in sweep(NStepTD, WALK, runs=2, episodes=2, progress=progress)
     assert "reward" in train(NStepTD(walk5()), walk5(), episodes=2, progress=progress)
+
+
+def test_a_model_that_a_reset_replaces_leaves_the_score_out():
+    class Thawing(FrozenLakeEnv):
+        def reset(self, **keywords):
+            self.P = FrozenLakeEnv(is_slippery=self.np_random.random() < 0.5).P
+            return super().reset(**keywords)
+
+    with pytest.warns(UserWarning, match="P changed"):
+        assert "rms_error" not in sweep(NStepTD, Thawing, runs=8, episodes=3, seed=0)

@@ -1,6 +1,5 @@
 """`Agent`: the checked `act`, `update` and `end_episode`, for one learner or a lane of them."""
 
-import inspect
 import math
 import sys
 import time
@@ -184,11 +183,14 @@ class Agent(Learner):
 
     def _link(self) -> None:
         super()._link()
-        self._kernels: dict[Callable[..., int], Kernel] = {}
+        self._kernels: dict[Callable[..., int], Kernel] = vars(self).get("_kernels", {})
+        # A new attribute may hide one that was compiled.
+        self._attributes: int = vars(self).get("_attributes", len(vars(self)) + 1)
 
     def _call(self, function: Callable[..., int], *arguments: Any) -> int:
         """Call one of `calls`: compiled, once it has been called often enough."""
-        if self.rng is not self._linked_rng:
+        if self.rng is not self._linked_rng or len(self.__dict__) != self._attributes:
+            self._kernels, self._attributes = {}, len(self.__dict__)
             self._link()
         kernel = self._kernels.get(function)
         if kernel and kernel.call and self.compile_after != math.inf:
@@ -209,12 +211,22 @@ class Agent(Learner):
         gate.count(self._lanes or 1, time.perf_counter() - began)
         return result
 
+    def _compile_calls(self) -> bool:
+        """Compile a single agent's `act` and `update` now. Return whether both could be."""
+        for function, examples in (calls.act, (0,)), (calls.update, (0, 0, 0.0, 0, False, False)):
+            gate = gate_for(function, self._memory.key)
+            self._kernels[function] = gate.kernel(function, self._place[0], examples)
+        return all(kernel.call for kernel in self._kernels.values())
+
     def _is_held(self, due: float = 0) -> bool:
         """Return whether work stays in Python though compiled code may be at hand."""
-        patched = any(inspect.isroutine(getattr(type(self), name, None)) for name in vars(self))
+        cls = type(self)
+        names = [name for name in vars(self) if hasattr(cls, name) and name != "compile_after"]
+        names += [name for name, rule in cls._declared.items() if getattr(cls, name) is not rule]
+        if names:  # Compiled code would go by the class as it was declared.
+            warn_once(cls, f"{names[0]} has been replaced, and is not a setting that was assigned")
         # A debugger should stop in small work, whatever was run before it.
-        debugged = sys.gettrace() and np.sum(self._steps) + due < self.compile_after
-        return bool(patched or debugged)
+        return bool(names or (sys.gettrace() and np.sum(self._steps) + due < self.compile_after))
 
     def _read(self, method: Callable[[Any, int], Floats], obs: Any) -> Floats:
         """Return the number for each action that a method gives at `obs`, in each lane."""

@@ -119,7 +119,7 @@ class Learner(Part):
         return f"{type(self).__name__}({', '.join(shown + lanes)})"
 
     def __getstate__(self) -> dict[str, Any]:
-        views = "_cells", "_place", "_learners", "_kernels"
+        views = "_cells", "_place", "_learners", "_kernels", "_attributes"
         return {key: value for key, value in vars(self).items() if key not in views}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

@@ -26,12 +26,19 @@ def each(start: int, stop: int) -> Any:
 
 def accumulated(total: float, terms: Any) -> Any:
     """Return `total` after each of the terms for one of `each`'s indices."""
-    return np.add.accumulate(np.append(total, terms))[1:]
+    terms = np.array(terms)
+    terms[0] += total
+    return np.add.accumulate(terms, out=terms)
 
 
 def summed(total: float, terms: Any) -> Any:
     """Return `total` after all of them, added in order."""
     return accumulated(total, terms)[-1]
+
+
+def root(x: Any) -> Any:
+    """Return the square root of one number, or of one for each step size."""
+    return np.sqrt(x)
 
 
 def lane(agent: T, i: int) -> T:

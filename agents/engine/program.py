@@ -2,6 +2,7 @@
 
 import hashlib
 import inspect
+import math
 import operator
 import random
 from collections.abc import Callable
@@ -24,6 +25,7 @@ _FORMS: dict[object, object] = {
     forms.each: range,
     forms.accumulated: operator.add,
     forms.summed: operator.add,
+    forms.root: math.sqrt,
     forms.whole: structs.whole,
     forms.lane: structs.lane,
     forms.copy_bytes: structs.copy_bytes,

@@ -75,6 +75,9 @@ def _same(a: Any, b: Any) -> bool:
 def without_super(function: FunctionType) -> CodeType:
     """Return the code with each `super().f(...)`, which Numba lacks, as `_parent_.f(self, ...)`."""
     code = function.__code__
+    # The result is kept on the function, and so reaches a worker that has no source.
+    if _gist(code) == vars(function).get("_gist"):
+        return function._rewritten  # type: ignore[attr-defined, no-any-return]
     tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
     ast.increment_lineno(tree, code.co_firstlineno - 1)
 
@@ -90,7 +93,8 @@ def without_super(function: FunctionType) -> CodeType:
             case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), [])) as method):
                 method.value = ast.copy_location(ast.Name(PARENT, ast.Load()), call)
                 call.args.insert(0, ast.Name(code.co_varnames[0], ast.Load()))
-    return compiled()
+    vars(function).update(_gist=_gist(code), _rewritten=(rewritten := compiled()))
+    return rewritten
 
 
 def _gist(code: CodeType) -> list[object]:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from agents.core.arrays import Floats
 from agents.core.fields import Part
 from agents.core.spaces import Product, Span, spans
 from agents.engine.gate import Gate, gate_for, warn_once
-from agents.engine.layout import Packed
+from agents.engine.layout import Packed, spread
 from agents.running import loop
 from agents.running.budget import Budget, endless, longest_episode, reset_effect
 from agents.running.doubts import Doubts
@@ -22,7 +22,7 @@ from agents.running.tables import read_table, table_axes, table_name
 from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
 from agents.running.worlds import FromTable, Shortcut, ThroughGymnasium
 from agents.scoring.conduct import Conduct
-from agents.scoring.scorer import Truth
+from agents.scoring.scorer import Truth, Unscored
 
 # Called now and then with the share of the work that is done. It may raise, to stop the work.
 Report = Callable[[float], None]
@@ -101,9 +101,9 @@ def rules_for(env: Any, cut: Shortcut | None) -> Rules:
     return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
 
 
-def gate_of(agent: Agent, dynamics: Any, width: int = 1) -> Gate:
-    """Return the gate for the whole loop."""
-    return gate_for(Block.advance, agent._memory.key, dynamics.__class__, width)
+def gate_of(kind: Hashable, dynamics: Any, width: int = 1) -> Gate:
+    """Return the gate for the whole loop, given the `key` of the agent's memory."""
+    return gate_for(Block.advance, kind, dynamics.__class__, width)
 
 
 class Driver:
@@ -187,7 +187,10 @@ class Driver:
 
 
 class SingleRun:
-    """One run of any agent on a single environment, which has been reset to `obs`."""
+    """One run of any agent on a single environment, which has been reset to `obs`.
+
+    An agent that holds many step sizes goes by `act` and `update`, which must be compiled for it.
+    """
 
     def __init__(
         self,
@@ -200,21 +203,19 @@ class SingleRun:
         number: int = 0,
         due: float = 0,
     ) -> None:
-        table, self._env, self._truth = own_table(agent), env, truth
-        self._cut = cut = cut if takes_shortcut(agent, env) else None
+        self._env, self._truth, self._cut = env, truth, cut
         rules, gate = rules_for(env, cut), None
-        if cut:
-            world, gate = cut.dynamics, gate_of(agent, cut.dynamics)
+        world: Any = cut.dynamics if cut else ThroughGymnasium(env)
+        if isinstance(world, FromTable):
+            world.s = int(obs)
+        if cut and books.width == 1:
+            table, gate = own_table(agent), gate_of(agent._memory.key, world)
             gate.notice_changes()
             agent._link()
-            if isinstance(world, FromTable):
-                world.s = int(obs)
         else:
-            table, world = _ShownTable(agent, env), ThroughGymnasium(env)
-            agent, obs = (
-                ByActAndUpdate(agent, rules.observations, rules.actions),
-                world.numbered(obs),
-            )
+            table = _ShownTable(agent, env) if books.width == 1 else spread(agent._cells["V"])
+            agent = ByActAndUpdate(agent, rules.observations, rules.actions)
+        obs = obs if cut else world.numbered(obs)
         rng = env.unwrapped.np_random if cut else None
         self._run = Run(agent, world, rng, rules, Gauge(table, truth, books), books)
         self._run.obs, self._run.number = obs, number
@@ -224,13 +225,17 @@ class SingleRun:
 
     def finish(self, report: Report) -> tuple[list[str], Doubts]:
         """Run to the end. Return the measures that there are, and what speaks against them."""
-        run = self._run
+        run, model = self._run, vars(self._env.unwrapped).get("P")
         try:
             self.driver.finish(report)
         finally:
             if self._cut:
                 self._cut.catch_up(self._env, run.t)
-        return findings([run], self._truth)
+        names, doubts = findings([run], self._truth)
+        now = vars(self._env.unwrapped).get("P")
+        if self._truth and "gamma" in self._truth.basis and now is not model and now != model:
+            doubts = doubts._replace(unscored=Unscored("the model P changed during the run"))
+        return names, doubts
 
 
 def takes_shortcut(agent: Any, env: Any) -> bool:

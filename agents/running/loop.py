@@ -4,15 +4,14 @@ An `agent` here is a `Learner`, or a stand-in for any other class. A `world` has
 `step` of an environment's dynamics.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.core.arrays import Ints
 from agents.core.spaces import Span
-from agents.engine.forms import accumulated, copy_bytes, each, summed
-from agents.engine.layout import Several, aligned, wide
+from agents.engine.forms import accumulated, copy_bytes, each, root, summed
+from agents.engine.layout import Several, aligned, spread, wide
 from agents.running.budget import Budget
 from agents.running.tally import Tally
 from agents.scoring.scorer import Truth
@@ -63,8 +62,7 @@ class Books:
         self.curves = Tally(4 if self.by_step else 2, points, summed, kept)
         self.errors = Tally(0 if self.by_step else 1, points, summed, kept, width)
         self.tables = Tally(budget.points if along else 1, entries + 1, summed, kept, width)
-        self.entries = aligned((entries,), wide(width))
-        self.entry_floats = self.entries.view(float)
+        self.n_entries = entries
 
 
 class Rules(NamedTuple):
@@ -90,7 +88,11 @@ class Gauge:
         self.taken = np.zeros((0, 0) if claim is None else claim.shape, np.int64)
         # Those that wait, then room for their mean over the run, and then their sum so far.
         self.errors = aligned((min(_BUFFER, books.size) + 2,), wide(books.width))
-        self.error_floats = self.errors.view(float)
+        self.entries = aligned((books.n_entries,), wide(books.width))
+        self.error_floats, self.entry_floats = self.errors.view(float), self.entries.view(float)
+        if getattr(table, "ndim", 1) > 1:  # In Python, the step sizes are a last axis.
+            self.errors, self.entries = spread(self.errors), spread(self.entries)
+            self.weights, self.exact = self.weights[:, None], self.exact[:, None]
 
     def error(self) -> float:
         """Return √(Σ_s μ(s) [V(s) - v(s)]²)."""
@@ -98,13 +100,13 @@ class Gauge:
         for i in each(0, len(self.states)):
             gap = table[self.states[i]] - self.exact[i]
             total = summed(total, self.weights[i] * gap * gap)
-        return math.sqrt(total)
+        return root(total)  # type: ignore[no-any-return]
 
     def keep(self, books: Books, run: int, point: int) -> None:
         """Tally the table itself."""
-        for i in each(0, len(books.entries)):
-            books.entries[i] = self.table[i]
-        books.tables.add(run, point, 0, books.entry_floats)
+        for i in each(0, len(self.entries)):
+            self.entries[i] = self.table[i]
+        books.tables.add(run, point, 0, self.entry_floats)
 
 
 class NoRegret:

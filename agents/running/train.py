@@ -10,15 +10,15 @@ from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
-from agents.core.arrays import Floats
 from agents.core.checks import whole
 from agents.core.global_state import own_generators
 from agents.core.progress import progress_bar
 from agents.core.settings import describe
 from agents.core.spaces import is_next_step, spans
+from agents.engine.sources import is_ours
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts, warn
-from agents.running.driver import Report, SingleRun, takes_shortcut
+from agents.running.driver import SingleRun, own_table, takes_shortcut
 from agents.running.lanes import run_lanes
 from agents.running.loop import Books
 from agents.running.problems import check_same_problem
@@ -79,11 +79,13 @@ def train(
     found = Scorer(error_weights, true_values).truth(env, agent) if episodes else None
     truth = found if isinstance(found, Truth) else None
     check_same_problem(agent, env, seed)
-    if seed is not None and not isinstance(agent, Agent):
+    cut = shortcut(env) if not is_vector and takes_shortcut(agent, env) else None
+    if seed is not None and own_table(agent) is None:
         env.action_space.seed(seed + 1)
     end_episode = getattr(agent, "end_episode", lambda: None)
     end_episode()
-    generators = nullcontext() if seed is None else own_generators(seed)
+    is_all_ours = cut and is_ours(type(agent)) and is_ours(type(cut.dynamics))
+    generators = nullcontext() if seed is None or is_all_ours else own_generators(seed)
     with progress_bar(progress, 1, "train") as bar, generators:
 
         def report(done: float) -> None:
@@ -97,7 +99,12 @@ def train(
                 )
             else:
                 books = Books(budget, 1, summed=False, keep=True, entries=entries, along=record)
-                curves, doubts = _run_single(agent, env, books, seed, truth, report)
+                obs = env.reset(seed=seed)[0]
+                run = SingleRun(agent, env, cut, obs, truth, books, due=budget.size)
+                names, doubts = run.finish(report)
+                order = STEP_MEASURES if steps else (*EPISODE_MEASURES, "rms_error")
+                kept = zip(order, [*books.curves.kept[0], *books.errors.kept[0]], strict=True)
+                curves = {name: curve for name, curve in kept if name in names}
                 estimate = books.tables.kept[..., :-1]
         finally:
             end_episode()
@@ -130,17 +137,6 @@ def train(
         **{f"{budget.unit}s": budget.size},
     )
     return xarray.Dataset(data, coords, attrs)
-
-
-def _run_single(
-    agent: Any, env: Any, books: Books, seed: int | None, truth: Truth | None, report: Report
-) -> tuple[dict[str, Floats], Doubts]:
-    obs = env.reset(seed=seed)[0]
-    cut = shortcut(env) if takes_shortcut(agent, env) else None
-    names, doubts = SingleRun(agent, env, cut, obs, truth, books, due=books.size).finish(report)
-    order = STEP_MEASURES if books.by_step else (*EPISODE_MEASURES, "rms_error")
-    curves = zip(order, [*books.curves.kept[0], *books.errors.kept[0]], strict=True)
-    return {name: curve for name, curve in curves if name in names}, doubts
 
 
 def _check_match(agent: Any, env: Any, lanes: int) -> None:

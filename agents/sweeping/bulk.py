@@ -6,40 +6,37 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from agents.core.agent import Agent
-from agents.core.arrays import Floats
 from agents.engine.layout import address_of, is_plain
 from agents.running.driver import Driver, gate_of, own_table
 from agents.running.loop import Block, Books, Gauge, Run
 from agents.scoring.scorer import Truth
 from agents.sweeping.source import EnvSource
 from agents.sweeping.streams import AGENT, NOISE, PROBLEM, Streams, blank
+from agents.sweeping.variants import Variant
 
 _MOST_TURNS = 4
+_WORTH_TURNS = 100_000  # steps, as each turn takes time to set up
 
 
 def bulk_driver(
-    pattern: Agent,
-    alphas: Floats | None,
-    source: EnvSource,
-    truth: Truth | None,
-    books: Books,
-    streams: Streams,
-    count: int,
+    variant: Variant, source: EnvSource, books: Books, streams: Streams, count: int
 ) -> Driver:
-    """Return the driver of so many runs of an unused agent. Its `kernel` may be None."""
+    """Return the driver of so many runs. Its `kernel` is None if they cannot be compiled."""
+    pattern = variant.make(source.probe, 0)
+    truth = variant.truth if isinstance(variant.truth, Truth) else None
     # Runs of equal length stay in step, so they are tallied in order even as they take turns.
-    turns = -(-count // -(-count // _MOST_TURNS)) if books.by_step else 1
+    is_long = books.by_step and count * books.size >= _WORTH_TURNS
+    turns = -(-count // -(-count // _MOST_TURNS)) if is_long else 1
     runs, states = [], []
     for _ in range(turns):
-        agent = pattern._unused(blank(), alphas)
+        agent = variant.fresh(pattern)
         state: list[Any] = []
         world = _copied(source.dynamics, state)
         gauge = Gauge(own_table(agent, pattern), truth, books)
         runs.append(Run(agent, world, Generator(blank()), source.rules, gauge, books))
         states.append(state)
     block = Block(runs, count, source.redraws)
-    driver = Driver(block, source.probe, gate_of(pattern, source.dynamics, books.width), 0)
+    driver = Driver(block, source.probe, gate_of(variant.kind, source.dynamics, books.width), 0)
     block.fresh = np.zeros((turns, 6 + len(states[0]), 4), np.int64)
     driver.compile()
     for run, state, rows in zip(runs, states, block.fresh, strict=True):

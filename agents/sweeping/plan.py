@@ -11,7 +11,7 @@ from itertools import pairwise
 from agents.engine.gate import warn_once
 from agents.running.budget import Budget
 from agents.running.driver import gate_of
-from agents.sweeping.tasks import Job, Task
+from agents.sweeping.tasks import Job, Task, compiled_calls
 from agents.sweeping.variants import Variant
 
 _STEPS_IN_AN_EPISODE = 25  # a guess
@@ -40,7 +40,7 @@ class Plan:
         if _can_bulk(job, variant) and self._is_compiled(job, variant):
             self.compiled_seconds += 2e-8 * self._steps * (1 + variant.width / 64)
             yield job, variant, True
-        elif variant.alphas is not None:
+        elif variant.width > 1 and (_can_bulk(job, variant) or not self._is_compiled(job, variant)):
             for single in variant.apart():
                 yield from self._choose(job, single)
         else:
@@ -49,16 +49,20 @@ class Plan:
 
     def _is_compiled(self, job: Job, variant: Variant) -> bool:
         """Compile now if the work calls for it, so that any warning or Ctrl-C is the caller's."""
-        agent, dynamics = variant.pattern, job.source.dynamics
-        assert agent is not None
-        gate, due = gate_of(agent, dynamics, variant.width), self._due[variant.cls]
+        if variant.kind is None:
+            return False
+        dynamics = job.source.dynamics if _can_bulk(job, variant) else None
+        gate, due = gate_of(variant.kind, dynamics, variant.width), self._due[variant.cls]
         if gate not in self._compiles:
             gate.notice_changes()
-            self._compiles[gate] = False
-            done = gate_of(agent, dynamics).done * (variant.width > 1)
-            if gate.is_open(agent.compile_after, due + done) and not agent._is_held(due):
-                with variant.blamed():
-                    driver = job._replace(budget=Budget("step", 1)).in_bulk(variant, range(1))
+            agent, self._compiles[gate] = variant.make(job.source.probe, 0), False
+            done = gate_of(variant.kind, dynamics).done * (variant.width > 1)
+            if not gate.is_open(agent.compile_after, due + done) or agent._is_held(due):
+                return False
+            if dynamics is None:
+                self._compiles[gate] = compiled_calls(variant, agent) is not None
+            else:
+                driver = job._replace(budget=Budget("step", 1)).in_bulk(variant, range(1))
                 self._compiles[gate] = driver.kernel is not None
                 warn_once(variant.cls, driver.fault * (variant.width == 1))
         return self._compiles[gate]
@@ -85,4 +89,4 @@ class Plan:
 
 def _can_bulk(job: Job, variant: Variant) -> bool:
     is_alike = job.source.has_one_model or (job.source.redraws and not variant.is_scored)
-    return variant.pattern is not None and job.source.dynamics is not None and is_alike
+    return variant.kind is not None and job.source.dynamics is not None and is_alike

@@ -5,7 +5,6 @@ import pickle
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import cloudpickle
@@ -63,18 +62,18 @@ class EnvSource:
         self.has_one_model = cut is not None and not self.redraws
 
     def __getstate__(self) -> dict[str, Any]:
-        if isinstance(self.probe, gymnasium.Env):
-            # A function may make an id. The class brings a worker to import what registers it.
-            inner = self.probe.unwrapped
-            spec = gymnasium.registry.get(inner.spec.id) if inner.spec else None
-            probe = SimpleNamespace(metadata=dict(self.probe.metadata), cls=type(inner), spec=spec)
-            return vars(self) | {"probe": probe}
-        return vars(self)
+        # A function may make an id. The class brings a worker to import what registers it.
+        inner = self.probe.unwrapped
+        spec = gymnasium.registry.get(inner.spec.id) if inner.spec else None
+        return vars(self) | {"probe": (type(inner), spec)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if spec := self.probe.spec:
+        if spec := state["probe"][1]:
             gymnasium.registry.setdefault(spec.id, spec)
+        with own_generators(0):
+            self.probe = self.single()
+        self.probe.close()
 
     def single(self) -> Any:
         """Return a new single environment."""

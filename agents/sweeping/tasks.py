@@ -35,11 +35,16 @@ class Job(NamedTuple):
     error_weights: Any
     true_values: Any
 
-    def books(self, variant: Variant, runs: int, width: int = 1) -> Books:
+    def books(self, variant: Variant, runs: int) -> Books:
         """Return empty books for a block of runs."""
         entries = self.source.rules.observations.n * (self.keep_values and variant.has_values)
         return Books(
-            self.budget, runs, summed=True, keep=self.keep_runs, entries=entries, width=width
+            self.budget,
+            runs,
+            summed=True,
+            keep=self.keep_runs,
+            entries=entries,
+            width=variant.width,
         )
 
     def truth(
@@ -53,12 +58,8 @@ class Job(NamedTuple):
 
     def in_bulk(self, variant: Variant, runs: range) -> Driver:
         """Return the driver of a block of runs, all at once."""
-        assert variant.pattern is not None
-        width, alphas = variant.width, variant.alphas
-        alphas = None if alphas is None else np.resize(alphas, width)
-        books, streams = self.books(variant, len(runs), width), Streams(self.seed, runs)
-        truth = variant.truth if isinstance(variant.truth, Truth) else None
-        driver = bulk_driver(variant.pattern, alphas, self.source, truth, books, streams, len(runs))
+        books, streams = self.books(variant, len(runs)), Streams(self.seed, runs)
+        driver = bulk_driver(variant, self.source, books, streams, len(runs))
         driver.packed.kept.append(streams)
         return driver
 
@@ -77,10 +78,7 @@ def run_task(task: Task, report: Report) -> Found:
     """Return the summaries of a task's runs."""
     job, variant, runs = task.job, task.variant, task.runs
     with variant.blamed():
-        if task.in_bulk:
-            driver = job.in_bulk(variant, runs)
-            if not driver.kernel:
-                raise RuntimeError(f"a worker cannot compile what the caller did: {driver.fault}")
+        if task.in_bulk and (driver := job.in_bulk(variant, runs)).kernel:
             driver.finish(report)
             turns, truth = driver.block.turns, variant.truth
             names, doubts = findings(turns, truth if isinstance(truth, Truth) else None)
@@ -94,7 +92,7 @@ def _summaries(books: Books, names: list[str], variant: Variant, runs: int) -> d
     found = {name: books.curves.summary(m, runs) for m, name in enumerate(order) if name in names}
     if "rms_error" in names:
         found["rms_error"] = books.errors.summary(0, runs, settings)
-    if len(books.entries):
+    if books.n_entries:
         found["estimate"] = books.tables.summary(0, runs, settings)
     return found
 
@@ -111,15 +109,17 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             with ExitStack() as python:
                 python.enter_context(own_generators(agent_seed))
                 env = next(supply)
-                if not isinstance(variant.pattern, Agent):
+                if variant.kind is None:
                     env.action_space.seed(env_seed + 1)
                 if hasattr(env.unwrapped, "draw_from"):
                     env.unwrapped.draw_from(streams.seeded(number, PROBLEM), source.redraws)
                 agent = variant.make(env, agent_seed)
-                if isinstance(agent, Agent):
-                    streams.seeded(number, AGENT, agent.rng)
                 truth, before = job.truth(variant, env, agent, scorer)
                 cut, obs = source.begin(env, agent, streams, number)
+                if variant.width > 1 and not (agent := compiled_calls(variant, agent)):
+                    raise RuntimeError("a worker cannot compile what the caller did")
+                if isinstance(agent, Agent):
+                    streams.seeded(number, AGENT, agent.rng)
                 run = SingleRun(agent, env, cut, obs, truth, books, number, task.due)
                 run.driver.compile_if_due()
                 if run.driver.kernel:
@@ -127,6 +127,14 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
                 found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
             names, doubts = [*{*names, *found}], doubts.merged(before).merged(after)
     return _summaries(books, names, variant, count), doubts
+
+
+def compiled_calls(variant: Variant, pattern: Agent) -> Agent | None:
+    """Return an agent that holds all of a variant's step sizes, if its calls compile for that."""
+    if not (variant.has_values and isinstance(getattr(pattern, "V", None), np.ndarray)):
+        return None
+    agent = variant.fresh(pattern)
+    return agent if agent._compile_calls() else None
 
 
 def _on_lanes(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary], Doubts]:

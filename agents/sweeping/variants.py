@@ -2,7 +2,7 @@
 
 import inspect
 import itertools
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -36,7 +36,7 @@ class Variant(NamedTuple):
     truth: Truth | Unscored | None = None  # on the first environment
     has_values: bool = False
     takes_lanes: bool = False
-    pattern: Agent | None = None  # an unused one, if a copy of it is as good as a new one
+    kind: Hashable = None  # of its memory, if all that it holds is what it declares
 
     @property
     def width(self) -> int:
@@ -51,16 +51,17 @@ class Variant(NamedTuple):
     def apart(self) -> Iterator["Variant"]:
         """Yield a variant for each of `alphas`."""
         assert self.alphas is not None
-        assert self.pattern is not None
         for place, alpha in zip(self.places, self.alphas.tolist(), strict=True):
-            pattern, settings = self.pattern._unused(blank()), self.settings | {"alpha": alpha}
-            pattern._change("alpha", alpha)
-            yield self._replace(settings=settings, places=[place], alphas=None, pattern=pattern)
+            settings = self.settings | {"alpha": alpha}
+            yield self._replace(settings=settings, places=[place], alphas=None)
+
+    def fresh(self, pattern: Agent) -> Agent:
+        """Return a copy of an unused agent, with all the step sizes and a blank generator."""
+        alphas = None if self.alphas is None else np.resize(self.alphas, self.width)
+        return pattern._unused(blank(), alphas)
 
     def make(self, env: Any, seed: int) -> Any:
         """Return a new agent."""
-        if self.pattern is not None:
-            return self.pattern._unused(blank())
         return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
 
     def passed(self) -> dict[str, Any]:
@@ -92,18 +93,9 @@ def make_variants(
     variants = []
     for agent, agent_places in zip(agents, places, strict=True):
         cls, fixed = _unpack(agent, shared, axes)
-        can_widen = _is_declared(cls) and source.dynamics is not None
-        for variant in _expand(
-            cls, fixed, axes, agent_places, _width(cls, source) if can_widen else 1
-        ):
+        for variant in _expand(cls, fixed, axes, agent_places, _width(cls, source)):
             with variant.blamed():
-                variant = _checked(variant, source, scorer)
-            if variant.alphas is None or variant.pattern is not None:
-                variants.append(variant)
-                continue
-            for place, alpha in zip(variant.places, variant.alphas.tolist(), strict=True):
-                settings = variant.settings | {"alpha": alpha}
-                variants.append(variant._replace(settings=settings, places=[place], alphas=None))
+                variants.append(_checked(variant, source, scorer))
     return variants
 
 
@@ -126,9 +118,7 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         read = {k: getattr(built, k) for k, v in variant.settings.items() if callable(v)}
         read = {k: v for k, v in read.items() if isinstance(v, np.ndarray)}
         variant = variant._replace(settings=variant.settings | read)
-    if is_direct and _is_declared(cls) and source.dynamics is not None:
-        return variant._replace(pattern=built)
-    return variant
+    return variant._replace(kind=built._memory.key if is_direct and _is_declared(cls) else None)
 
 
 def _is_declared(cls: Any) -> bool:
@@ -136,8 +126,10 @@ def _is_declared(cls: Any) -> bool:
     return isinstance(cls, type) and issubclass(cls, Agent) and cls.__init__ is Agent.__init__
 
 
-def _width(cls: type[Agent], source: EnvSource) -> int:
+def _width(cls: Any, source: EnvSource) -> int:
     """Return how many step sizes may go together."""
+    if not _is_declared(cls):
+        return 1
     follows = any(getattr(field, "follows_alpha", False) for field in cls._fields.values())
     if not (follows and "alpha" in cls._declared and cls._declared["alpha"].is_real):
         return 1

@@ -281,3 +281,19 @@ def test_a_default_can_be_overridden_and_a_start_can_name_any_setting():
 
     assert repr(Hopeful(walk5())) == "Hopeful(epsilon=0.0, hope=5.0)"
     assert_array_equal(Hopeful(walk5(), hope=2).q, 2)
+
+
+@pytest.mark.parametrize("name", ["ARM", "choose", "arm"])
+def test_what_is_replaced_after_compiling_is_not_ignored(name):
+    class Fixed(agents.Agent):
+        compile_after, ARM = 0, 0
+        arm: int = 0
+
+        def choose(self, s):
+            return self.ARM + self.arm
+
+    agent = Fixed(walk5())
+    assert agent.act(3) == 0
+    setattr(Fixed if name == "arm" else agent, name, (lambda s: 1) if name == "choose" else 1)
+    with pytest.warns(UserWarning, match=f"{name} has been replaced"):
+        assert (Fixed(walk5()) if name == "arm" else agent).act(3) == 1

@@ -223,3 +223,19 @@ def test_a_subclass_with_its_own_step_sees_every_step():
     agent.compile_after = 0
     train(agent, env, steps=50)
     assert env.steps == 50
+
+
+@pytest.mark.parametrize("wrap", [lambda env: env, Watching])
+def test_step_sizes_go_together_on_any_environment(wrap):
+    made = []
+
+    def make():
+        made.append(wrap(walk5(**ROUGH)))
+        return made[-1]
+
+    grid, settings = {"alpha": [0.1, 0.5, 0.9]}, {"n": 30, "gamma": 0.9}
+    work = {"runs": 10, "episodes": 3, "seed": 0, "keep_values": True, "n_jobs": 1}
+    exact = agents.state_values(walk5(**ROUGH), gamma=0.9)
+    call = partial(sweep, NStepTD, make, grid, agent_kwargs=settings, true_values=exact, **work)
+    xarray.testing.assert_identical(*modes(call))
+    assert len(made) == (2 + 3 * 10) + (2 + 10)

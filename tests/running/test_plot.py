@@ -1,6 +1,9 @@
+from pathlib import Path
+
 import gymnasium
 import numpy as np
 import pytest
+import xarray
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 from numpy.testing import assert_allclose
@@ -104,3 +107,11 @@ def test_the_key_lies_under_no_neighbour(lines, layout):
     key = (left.get_legend() or figure.axes[-1]).get_window_extent()
     assert not key.overlaps(right.get_window_extent())
     assert key.height < figure.bbox.height
+
+
+def test_a_result_that_the_first_release_saved_is_drawn(ax):
+    stored = xarray.load_dataset(
+        Path(__file__).parents[1] / "stored/sweep-0.1.0.nc", engine="scipy"
+    )
+    agents.plot(stored.sel(alpha=0.3), "rms_error", ax=ax)
+    assert_allclose([line.get_ydata() for line in ax.lines], stored.rms_error.sel(alpha=0.3))
