@@ -387,3 +387,23 @@ def test_a_model_that_a_reset_replaces_leaves_the_score_out():
 
     with pytest.warns(UserWarning, match="P changed"):
         assert "rms_error" not in sweep(NStepTD, Thawing, runs=8, episodes=3, seed=0)
+
+
+def test_a_vectorized_class_is_scored_in_each_lane():
+    class Lanes:
+        vectorized = True
+
+        def __init__(self, env):
+            self.values = np.zeros((env.num_envs, 1))
+
+        def act(self, obs):
+            return 0 * obs
+
+        def update(self, *step):
+            pass
+
+    keywords = {"n_arms": 1, "noise": 0, "terminate": True}
+    found = sweep(
+        Lanes, "GaussianBandit-v0", runs=5, episodes=2, env_kwargs=keywords, keep_runs=True
+    )
+    assert_allclose(found.rms_error_runs, abs(found.reward_runs))

@@ -63,6 +63,11 @@ class Gate:
         self.done = max(self.done, COMPILE_AFTER)
         return kernel
 
+    @property
+    def has_code(self) -> bool:
+        """Whether everything that was asked of it has compiled, and something was."""
+        return bool(self._kernels) and all(k.call for k, _ in list(self._kernels.values()))
+
     def notice_changes(self) -> None:
         """Begin again in Python if a frozen value has changed, as it may keep changing."""
         if any(kernel.watch.has_changed() for kernel, _ in list(self._kernels.values())):

@@ -22,7 +22,7 @@ def bulk_driver(
     variant: Variant, source: EnvSource, books: Books, streams: Streams, count: int
 ) -> Driver:
     """Return the driver of so many runs. Its `kernel` is None if they cannot be compiled."""
-    pattern = variant.make(source.probe, 0)
+    pattern = variant.example or variant.make(source.probe, 0)
     truth = variant.truth if isinstance(variant.truth, Truth) else None
     # Runs of equal length stay in step, so they are tallied in order even as they take turns.
     is_long = books.by_step and count * books.size >= _WORTH_TURNS

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from agents.engine.gate import warn_once
+from agents.engine.sources import is_ours
 from agents.running.budget import Budget
 from agents.running.driver import gate_of
 from agents.sweeping.tasks import Job, Task, compiled_calls
@@ -55,11 +56,14 @@ class Plan:
         gate, due = gate_of(variant.kind, dynamics, variant.width), self._due[variant.cls]
         if gate not in self._compiles:
             gate.notice_changes()
-            agent, self._compiles[gate] = variant.make(job.source.probe, 0), False
+            agent = variant.example or variant.make(job.source.probe, 0)
+            self._compiles[gate] = False
             done = gate_of(variant.kind, dynamics).done * (variant.width > 1)
             if not gate.is_open(agent.compile_after, due + done) or agent._is_held(due):
                 return False
-            if dynamics is None:
+            if gate.has_code and is_ours(variant.cls) and is_ours(type(dynamics)):
+                self._compiles[gate] = True
+            elif dynamics is None:
                 self._compiles[gate] = compiled_calls(variant, agent) is not None
             else:
                 driver = job._replace(budget=Budget("step", 1)).in_bulk(variant, range(1))

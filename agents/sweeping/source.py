@@ -107,10 +107,11 @@ class EnvSource:
             dynamics.problem_rng = streams.seeded(run, PROBLEM)
         return self._cut._replace(dynamics=dynamics), dynamics.reset(rng)
 
-    def vector(self, streams: Streams, lanes: int) -> Any:
+    def vector(self, streams: Streams, lanes: int, is_scored: bool) -> Any:
         """Return a new vector environment, the native form if there is one, on these runs' arms."""
         env: Any
-        if self._spec and self.is_native:
+        # Native lanes publish one model between them.
+        if self._spec and self.is_native and not (is_scored and self.redraws):
             kwargs = {k: v for k, v in self._kwargs.items() if k != "disable_env_checker"}
             env = gymnasium.make_vec(self._spec, lanes, **kwargs)
             if hasattr(env, "draw_from"):

@@ -140,7 +140,10 @@ def compiled_calls(variant: Variant, pattern: Agent) -> Agent | None:
 def _on_lanes(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary], Doubts]:
     variant, count, streams = task.variant, len(task.runs), Streams(job.seed, task.runs)
     env_seed, agent_seed = streams.seeds(0)
-    with own_generators(agent_seed), closing(job.source.vector(streams, count)) as env:
+    with (
+        own_generators(agent_seed),
+        closing(job.source.vector(streams, count, variant.is_scored)) as env,
+    ):
         env.action_space.seed(env_seed + 1)
         agent = variant.make(env, agent_seed)
         truth, before = job.truth(variant, env, agent, Scorer(job.error_weights, job.true_values))

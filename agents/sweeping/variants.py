@@ -19,11 +19,12 @@ from agents.running.tables import table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
 from agents.sweeping.source import EnvSource
-from agents.sweeping.streams import blank
+from agents.sweeping.streams import Streams, blank
 
 # How many step sizes can go through a rule at once. Each width is compiled apart.
 _NARROW, _WIDE = 8, 128
 _MOST_WIDE_ENTRIES = 2**22
+_EXAMPLE_BYTES = 50_000  # beside its tables
 
 
 class Variant(NamedTuple):
@@ -37,6 +38,7 @@ class Variant(NamedTuple):
     has_values: bool = False
     takes_lanes: bool = False
     kind: Hashable = None  # of its memory, if all that it holds is what it declares
+    example: Agent | None = None  # an unused one to copy, if there is room to keep it
 
     @property
     def width(self) -> int:
@@ -53,7 +55,7 @@ class Variant(NamedTuple):
         assert self.alphas is not None
         for place, alpha in zip(self.places, self.alphas.tolist(), strict=True):
             settings = self.settings | {"alpha": alpha}
-            yield self._replace(settings=settings, places=[place], alphas=None)
+            yield self._replace(settings=settings, places=[place], alphas=None, example=None)
 
     def fresh(self, pattern: Agent) -> Agent:
         """Return a copy of an unused agent, with all the step sizes and a blank generator."""
@@ -90,12 +92,14 @@ def make_variants(
     """Return a variant for each agent and point of the grid. Each is built once, as its check."""
     shape = [len(axis.values) for axis in axes]
     places = np.arange(len(agents) * np.prod(shape, dtype=int)).reshape(len(agents), *shape)
-    variants = []
+    variants, room = [], 2**21
     for agent, agent_places in zip(agents, places, strict=True):
         cls, fixed = _unpack(agent, shared, axes)
         for variant in _expand(cls, fixed, axes, agent_places, _width(cls, source)):
             with variant.blamed():
-                variants.append(_checked(variant, source, scorer))
+                variant = _checked(variant, source, scorer)
+            room -= variant.example._memory.rows.nbytes + _EXAMPLE_BYTES if variant.example else 0
+            variants.append(variant if room > 0 else variant._replace(example=None))
     return variants
 
 
@@ -103,6 +107,9 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     cls, env = variant.cls, source.probe
     if variant.alphas is not None:
         cls._declared["alpha"].numbers(variant.alphas, "alpha")
+    is_plain = _is_agent(cls) and (cls.act, cls.update) == (Agent.act, Agent.update)
+    if takes_lanes := not is_plain and bool(getattr(cls, "vectorized", False)):
+        env = source.vector(Streams(0, range(1)), 1, scorer is not None)
     with nullcontext() if _is_declared(cls) else own_generators(0):
         built = variant.make(env, 0)
     if not (hasattr(built, "act") and hasattr(built, "update")):
@@ -111,19 +118,27 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     variant = variant._replace(
         truth=scorer.truth(env, built, variant.passed()) if scorer else None,
         has_values=table_name(built) == "values",
-        takes_lanes=not is_direct and bool(getattr(cls, "vectorized", False)),
+        takes_lanes=takes_lanes,
     )
+    if takes_lanes:
+        env.close()
     if isinstance(built, Agent):
         # Reading a function as a policy takes thousands of calls, so it is done once.
         read = {k: getattr(built, k) for k, v in variant.settings.items() if callable(v)}
         read = {k: v for k, v in read.items() if isinstance(v, np.ndarray)}
         variant = variant._replace(settings=variant.settings | read)
-    return variant._replace(kind=built._memory.key if is_direct and _is_declared(cls) else None)
+    if is_direct and _is_declared(cls):
+        return variant._replace(kind=built._memory.key, example=built)
+    return variant
+
+
+def _is_agent(cls: Any) -> bool:
+    return isinstance(cls, type) and issubclass(cls, Agent)
 
 
 def _is_declared(cls: Any) -> bool:
     """Return whether all that a class's instances hold is what it declares."""
-    return isinstance(cls, type) and issubclass(cls, Agent) and cls.__init__ is Agent.__init__
+    return _is_agent(cls) and cls.__init__ is Agent.__init__
 
 
 def _width(cls: Any, source: EnvSource) -> int:
