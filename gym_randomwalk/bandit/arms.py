@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from gym_randomwalk._checks import MAX_MEANS, MAX_TRANSITIONS, at_most, flag, real, whole
+from gym_randomwalk._checks import MAX_MEANS, MAX_STEPS, MAX_TRANSITIONS, at_most, flag, real, whole
 from gym_randomwalk.problem import Model
 
 Floats = NDArray[np.float64]
@@ -20,7 +20,8 @@ _ARMS_STREAM = int.from_bytes(b"arms")
 _FEW_TRIALS = 15
 
 # A reward is `pay(mean, setting, chance(rng, mean, setting))`, where the setting is the noise or
-# the trials. Given a `size`, `chance` draws for that many lanes at once.
+# the trials. Given a `size`, `chance` draws for that many lanes at once. Where each arm has
+# its own noise, the setting is 1, and the chance is first multiplied by that arm's `noises`.
 Chance = Callable[..., Any]
 Pay = Callable[[float, Any, float], float]
 
@@ -76,9 +77,16 @@ class Arms:
         arms_seed: int | None = None,
         resample: bool | None = None,
         terminate: bool = False,
+        change_every: int | None = None,
     ) -> None:
         self.resample = resample is not None and flag("resample", resample)
         self.terminate = flag("terminate", terminate)
+        self.change_every = (
+            0 if change_every is None else whole("change_every", change_every, 1, MAX_STEPS)
+        )
+        self.noises: Floats = np.zeros((0, 0))
+        if self.change_every and self.terminate:
+            raise ValueError("change_every counts an episode's pulls, so terminate must be False")
         if given is not None and resample:
             raise ValueError(f"{name} fixes the arms, so resample must be False")
         contexts, arms = (default_contexts, 10) if given is None else given.shape
@@ -95,11 +103,12 @@ class Arms:
         self.means = np.empty(self.shape) if given is None else given  # at an episode's start
         if given is None:
             self.draw(rng, self.means)
-        self.is_fixed = not (self.resample or self.drift)
+        self.is_fixed = not (self.resample or self.drift or self.change_every)
         is_arbitrary = given is None and arms_seed is None and resample is None
         self.metadata: dict[str, Any] = {"exits": (), "arbitrary_problem": is_arbitrary}
         if not self.is_fixed:
-            cause = "undoes the drift" if self.drift else "draws new arms"
+            cause = "draws new arms" if self.resample else "undoes the switches"
+            cause = "undoes the drift" if self.drift else cause
             self.metadata |= {"reset_changes_problem": cause, "one_step_episodes": self.terminate}
 
     def draw(self, rng: Generator, means: Floats) -> None:
@@ -123,7 +132,7 @@ class Arms:
     def model(self) -> Model:
         """Return the toy-text model, whose rewards are the expected ones."""
         if not self.is_fixed:
-            raise AttributeError("arms that are resampled or drift have no model P")
+            raise AttributeError("arms that are resampled, switch or drift have no model P")
         n = self.n_observations
         at_most("the model's transitions", n * n * self.n_actions, MAX_TRANSITIONS)
         return {
@@ -159,17 +168,26 @@ class GaussianArms(Arms):
         self,
         *,
         means: ArrayLike | None = None,
-        noise: float = 1.0,
+        noise: ArrayLike = 1.0,
         drift: float = 0.0,
         center: float = 0.0,
         spread: float = 1.0,
         **common: Any,
     ) -> None:
-        self.chance, self.pay, self.setting = _normal, _with_noise, real("noise", noise, 0)
+        noises = _table("noise", noise, 0) if np.iterable(noise) else None
+        self.chance, self.pay = _normal, _with_noise
+        self.setting = real("noise", noise, 0) if noises is None else 1.0
+        if noises is not None and means is None and common.get("n_arms") is None:
+            common["n_arms"] = noises.shape[1]
         self.drift = real("drift", drift, 0)
         self.center = real("center", center)
         self.spread = real("spread", spread, 0)
         super().__init__("means", None if means is None else _table("means", means), **common)
+        if noises is not None:
+            if noises.shape not in (self.shape, (1, self.n_actions)):
+                rule = f"be one number, or have shape {self.shape[1:]} or {self.shape}"
+                raise ValueError(f"noise must {rule}, got shape {np.shape(noise)}")
+            self.noises = np.broadcast_to(noises, self.shape).copy()
 
     def draw(self, rng: Generator, means: Floats) -> None:
         """Fill `means` with those of new arms."""

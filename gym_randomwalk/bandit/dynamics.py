@@ -10,8 +10,8 @@ class Bandit:
     """The state of one bandit, and how it moves on.
 
     Attributes:
-        problem_rng: Draws the arms and their drift. A sweep gives it a stream that actions never
-            touch, so that every agent meets the same problem.
+        problem_rng: Draws the arms, their drift and their switches. A sweep gives it a stream that
+            actions never touch, so that every agent meets the same problem.
     """
 
     def __init__(self, arms: Arms) -> None:
@@ -21,6 +21,7 @@ class Bandit:
         self.problem_rng: Generator = None  # type: ignore[assignment]  # until a reset
         self.context, self.regret, self.optimal = 0, 0.0, False
         self.last_context, self.last_arm, self.last_reward = 0, -1, 0.0
+        self.pulls = 0  # since the arms last switched
 
     def redraw(self) -> None:
         """Draw other arms, to keep."""
@@ -40,7 +41,7 @@ class Bandit:
         if not self.arms.is_fixed:
             self.rewind()
         self.context = self.arms.context(rng)
-        self.last_arm, self.running = -1, True
+        self.last_arm, self.running, self.pulls = -1, True, 0
         return self.context
 
     def step(self, arm: int, rng: Generator) -> tuple[int, float, bool, bool]:
@@ -50,10 +51,19 @@ class Bandit:
         if best != best:
             self.best[context] = best = float(self.means[context].max())
         self.regret, self.optimal = best - mean, best == mean
-        reward = arms.pay(mean, arms.setting, arms.chance(rng, mean, arms.setting))
+        chance = arms.chance(rng, mean, arms.setting)
+        if len(arms.noises) > 0:
+            chance *= float(arms.noises[context, arm])
+        reward = arms.pay(mean, arms.setting, chance)
         self.last_context, self.last_arm, self.last_reward = context, arm, reward
         self.context, self.running = arms.context(rng), not arms.terminate
         if arms.drift:
             arms.move(self.problem_rng, self.means, self.moves)
             self.best.fill(np.nan)
+        if arms.change_every:
+            self.pulls += 1
+            if self.pulls == arms.change_every:
+                arms.draw(self.problem_rng, self.means)
+                self.best.fill(np.nan)
+                self.pulls = 0
         return self.context, reward, arms.terminate, False

@@ -37,6 +37,7 @@ class BanditEnv(SingleEnv[Arms]):
     - `n_arms=10`, `n_contexts=1`
     - `arms_seed=0`: picks the fixed arms.
     - `resample=False`: draw new arms at every reset, from the reset's generator.
+    - `change_every`: draw new arms after every so many pulls. A reset undoes the switches.
     - `terminate=False`
     - `render_mode`: `"ansi"`, `"rgb_array"` or `"human"`.
     """
@@ -59,7 +60,7 @@ class BanditEnv(SingleEnv[Arms]):
         return self.dynamics.last_reward
 
     def draw_from(self, problem_rng: Generator, redraw: bool) -> None:
-        """Take arms and drift from this generator from now on. If `redraw`, draw arms to keep."""
+        """Take arms and their changes from this generator. If `redraw`, draw arms to keep."""
         self._problem_rng = self.dynamics.problem_rng = problem_rng
         if redraw:
             self.dynamics.redraw()
@@ -95,7 +96,7 @@ class GaussianBanditEnv(BanditEnv):
 
     ## Arguments
     Those of `BanditEnv`, and:
-    - `noise=1`: the standard deviation of a reward.
+    - `noise=1`: the standard deviation of a reward: one number, or a shape that `means` may have.
     - `center=0`, `spread=1`: the mean and standard deviation of the drawn means.
     - `means`: given instead, of shape `(n_arms,)` or `(n_contexts, n_arms)`. It sets those sizes.
     - `drift=0`: the standard deviation of each mean's move after a pull. A reset undoes the moves.

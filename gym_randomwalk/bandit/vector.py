@@ -19,7 +19,7 @@ _MANY = 1000  # normal numbers, from which it pays to hand a generator to compil
 
 
 class BanditVectorEnv(NativeVectorEnv[Arms]):
-    """`num_envs` copies of a `BanditEnv`. Resampled or drifting arms differ from lane to lane."""
+    """`num_envs` copies of a `BanditEnv`. Arms that are not fixed differ from lane to lane."""
 
     _arms: type[BinomialArms | GaussianArms]
 
@@ -38,6 +38,7 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
         super().__init__(arms, num_envs, max_episode_steps, autoreset_mode, render_mode)
         self._start_from(np.tile(arms.means, (copies, 1, 1)))
         self._problem_rngs: Sequence[Generator] = ()
+        self._pulls = np.zeros(self.num_envs, np.int64)  # Kept only for `change_every`.
         self._last_pulls = np.full((self.num_envs, 3), -1.0)  # Kept only for rendering.
 
     @property
@@ -69,7 +70,7 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
         arms = self.problem
         if not arms.is_fixed:
             self._means[lanes] = means = self._drawn(lanes) if arms.resample else self._first[lanes]
-            self._best[lanes] = means.max(axis=-1)
+            self._best[lanes], self._pulls[lanes] = means.max(axis=-1), 0
         if arms.n_observations > 1:
             self._observations[lanes] = self._contexts(np.count_nonzero(lanes))
         if self.render_mode:
@@ -84,6 +85,8 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
         if isinstance(arms, GaussianArms) and max(n, self._means.size * bool(arms.drift)) > _MANY:
             rng = _QuickNormals(rng)
         chances = arms.chance(rng, rewards, arms.setting, n)
+        if len(arms.noises) > 0:
+            chances *= arms.noises[contexts, actions]
         _payer(arms.pay, arms.setting)(rewards, chances)
         if self.render_mode:
             self._last_pulls = np.column_stack([contexts, actions, rewards])
@@ -94,6 +97,11 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
             for source, means in own if self._problem_rngs else [(rng, self._means)]:
                 arms.move(source, means, np.empty_like(means))
             _find_best(self._means, self._best)
+        if arms.change_every:
+            self._pulls += 1
+            if (due := self._pulls == arms.change_every).any():
+                self._means[due] = means = self._drawn(due)
+                self._best[due], self._pulls[due] = means.max(axis=-1), 0
         info = {"regret": regret, "optimal": flags[1], "_regret": flags[2], "_optimal": flags[3]}
         return rewards, flags[0], info
 

@@ -1,6 +1,7 @@
 """The walks and the bandits are the problems that they claim to be."""
 
 from collections import Counter
+from functools import partial
 
 import gymnasium
 import numpy as np
@@ -189,3 +190,64 @@ def test_terminate_makes_a_one_step_problem():
     env.reset()
     assert env.step(0)[1:4] == (2, True, False)
     assert env.unwrapped.P == {0: {0: [(1, 0, 2, True)]}}
+
+
+@pytest.mark.parametrize("vector", [False, True])
+@pytest.mark.parametrize(("arm", "noise"), [(0, 0.5), (1, 3)])
+def test_each_arm_has_its_own_noise(vector, arm, noise):
+    z = (rewards("GaussianBandit-v0", arm, vector, means=[1, 1], noise=[0.5, 3]) - 1) / noise
+    assert stats.kstest(z, "norm").pvalue > 1e-4
+
+
+@pytest.mark.parametrize("lanes", [None, 3])
+def test_noise_may_differ_by_context(lanes):
+    keywords = {"means": np.zeros((2, 2)), "noise": [[0, 1], [1, 0]]}
+    make = partial(gymnasium.make_vec, num_envs=lanes) if lanes else gymnasium.make
+    env = make("GaussianBandit-v0", **keywords)
+    context = env.reset(seed=0)[0]
+    for _ in range(50):
+        after, reward, *_ = env.step([0] * lanes if lanes else 0)
+        assert np.all((reward == 0) == (context == 0))
+        context = after
+    assert gymnasium.make("GaussianBandit-v0", noise=[1, 2, 3]).action_space.n == 3
+
+
+@pytest.mark.parametrize("env_id", ["BernoulliBandit-v0", "GaussianBandit-v0"])
+@pytest.mark.parametrize("lanes", [None, 3])
+def test_arms_switch_at_once_until_a_reset(env_id, lanes):
+    make = partial(gymnasium.make_vec, num_envs=lanes) if lanes else gymnasium.make
+    env = make(env_id, change_every=4)
+    for _ in range(2):
+        env.reset(seed=0)
+        assert (env.unwrapped.means == means_after_reset(env_id, 0)).all()
+        for pull in range(1, 15):
+            before = env.unwrapped.means
+            info = env.step([0] * lanes if lanes else 0)[4]
+            assert (info["regret"] == (before.max(axis=-1) - before[..., 0])[..., 0]).all()
+            assert ((env.unwrapped.means != before) == (pull % 4 == 0)).all()
+    assert not hasattr(env.unwrapped, "P")
+
+
+def test_each_lane_counts_its_own_pulls_to_a_switch():
+    env = gymnasium.make_vec("BernoulliBandit-v0", 2, change_every=2)
+    env.reset(seed=0)
+    first = env.unwrapped.means
+    env.step([0, 0])
+    env.reset(options={"reset_mask": np.array([True, False])})
+    env.step([0, 0])
+    assert (env.unwrapped.means != first).any(axis=(1, 2)).tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"change_every": 0}, "change_every must be a whole number"),
+        ({"change_every": 2.5}, "change_every must be a whole number"),
+        ({"change_every": 5, "terminate": True}, "terminate must be False"),
+        ({"noise": [1, -1]}, "noise must be at least 0"),
+        ({"noise": [1, 2], "n_arms": 3}, r"noise must be one number, or have shape \(3,\)"),
+    ],
+)
+def test_bad_switches_and_noises_are_refused(keywords, message):
+    with pytest.raises(ValueError, match=message):
+        gymnasium.make("GaussianBandit-v0", **keywords)
