@@ -12,11 +12,16 @@ class Equations(Part):
     # nothing, and the rewards. The second of each pair is working space.
     _later, _ending, _rewards = table(2, "state", "state"), table(2, "state"), table(2, "state")
 
-    def add(self, s: int, rewards: float, discount: float, later: int) -> None:
-        """Add a target for state `s`."""
-        self._later[0, s, later] += discount
-        self._ending[0, s] += 1 - discount
-        self._rewards[0, s] += rewards
+    def add(
+        self, s: int, rewards: float, discount: float, later: int, weight: float, lambda_: float
+    ) -> None:
+        """Add `weight` times the target rewards + discount · [(1 - λ) V(later) + λ G] for `s`.
+
+        G is left out. It is for further calls to add, with weight · discount · λ as their weight.
+        """
+        self._later[0, s, later] += weight * discount * (1 - lambda_)
+        self._ending[0, s] += weight * (1 - discount)
+        self._rewards[0, s] += weight * rewards
 
     def solve(self, V: Floats) -> None:
         """Set V(s) to the mean of its targets for every s, by Gaussian elimination.

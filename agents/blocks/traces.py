@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from agents.core.arrays import Ints
+from agents.blocks.estimates import Features
+from agents.core.arrays import Floats, Ints
 from agents.core.fields import Part, table
 
 # A smaller trace moves an estimate by less than rounding does.
@@ -10,7 +11,7 @@ _NEGLIGIBLE = 1e-20
 
 
 class Traces(Part):
-    """A trace `z[i]` for each state. Only those above 0 are visited, so a large table is cheap.
+    """A trace `z[i]` for each state. Only those other than 0 are visited, so size is cheap.
 
     Args:
         axis: `"state"`, or `"pair"` for a trace at `s * n_actions + a`, as in `Q.flat`.
@@ -43,12 +44,34 @@ class Traces(Part):
         for j in range(self._count):
             i = listed[j]
             z[i] *= factor
-            if z[i] < _NEGLIGIBLE:
+            if abs(z[i]) < _NEGLIGIBLE:
                 z[i] = 0
             else:
                 listed[kept] = i
                 kept += 1
         self._count = kept
+
+
+class FeatureTraces(Traces, Features):
+    """Stands in for `Traces`, with a trace for each feature. Each visit needs a `decay` after it.
+
+    Args:
+        features: A row x(s) for each state.
+    """
+
+    def __init__(self, features: Floats) -> None:
+        Traces.__init__(self, "feature")
+        Features.__init__(self, features)
+
+    def visit(self, i: int, replacing: bool = False) -> None:
+        """Apply z ← z + x(i) or, if `replacing`, set the traces of state `i`'s features to 1."""
+        for j in range(self._x.shape[1]):
+            feature, x = self._columns[i, j], self._x[i, j]
+            if x != 0:
+                if self._z[feature] == 0:
+                    self._listed[self._count] = feature
+                    self._count += 1
+                self._z[feature] = 1 if replacing else self._z[feature] + x
 
 
 def trace_kind(given: Any, outline: object) -> str:

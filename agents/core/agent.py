@@ -101,7 +101,8 @@ class Agent(Learner):
         in `info["final_obs"]`. In next-step mode, pass every step: autoresets are skipped.
 
         Raises:
-            ValueError: An argument is out of range. The agent is unchanged.
+            ValueError: An argument is out of range, or the policy that the agent follows never
+                takes this action. The agent is unchanged.
         """
         if self._lanes:
             self._update_lanes(obs, action, reward, next_obs, terminated, truncated)
@@ -122,6 +123,7 @@ class Agent(Learner):
         r = float(reward)
         while self._call(calls.update, s, a, r, after, bool(terminated), bool(truncated)):
             self._check_rewards(r)
+            self._check_action(s, a)
             self._prepare(1)
 
     def end_episode(self) -> None:
@@ -160,6 +162,8 @@ class Agent(Learner):
             self._actions.check_all("action", arrays[1])
             self._observations.check_all("next_obs", arrays[3])
             self._check_rewards(arrays[2])
+            for i in np.flatnonzero(self._idle == 0).tolist():
+                self._learner(i)._check_action(arrays[0][i] - fixed[0], arrays[1][i] - fixed[1])
             self._prepare(1, self._idle == 0)
 
     def _refuse(
@@ -176,6 +180,15 @@ class Agent(Learner):
         low, high, name = self._reward_range()
         checks.reals("reward", rewards)
         checks.reals(name, rewards, low, high)
+
+    def _check_action(self, s: int, a: int) -> None:
+        if not self._takes(s, a):
+            obs = checks.show(self._observations.member(int(s) + self._observations.start))
+            raise ValueError(
+                f"the policy that {type(self).__name__} follows never takes action "
+                f"{a + self._actions.start} at observation {obs}. To learn from another policy's "
+                "actions, give that policy to NStepTD or MonteCarlo as behavior="
+            )
 
     def _pause(self, lanes: Flags) -> None:
         """Make `update` ignore these lanes until `end_episode`."""

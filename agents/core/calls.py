@@ -21,7 +21,7 @@ def update(
     agent: Learner, s: int, a: int, r: float, s2: int, terminated: bool, truncated: bool
 ) -> int:
     """Learn from a transition."""
-    if not (agent._lowest <= r <= agent._highest and agent._ready(1)):
+    if not (agent._lowest <= r <= agent._highest and agent._takes(s, a) and agent._ready(1)):
         return NOT_READY
     agent._learn(s, a, r, s2, terminated, truncated)
     return 0
@@ -68,7 +68,8 @@ def update_in_lanes(
         )
         good &= 0 <= actions[i] - first_action < one.n_actions
         good &= one._lowest <= rewards[i] <= one._highest
-        if not (good and (one._idle > 0 or one._ready(1))):
+        s, a = int(obs[i] - first_obs), int(actions[i] - first_action)
+        if not (good and (one._idle > 0 or (one._takes(s, a) and one._ready(1)))):
             return NOT_READY
     for i in range(len(obs)):
         one = lane(agent, i)

@@ -139,6 +139,10 @@ class Learner(Part):
             self._words[self._timing[i, _WORD]] = self._timetable[i, place]
         return not self._crowded
 
+    def _takes(self, s: int, a: int) -> bool:
+        """Return whether `update` accepts this action in this state."""
+        return True
+
     def _choose(self, s: int) -> int:
         a = whole(self.choose(s))
         if not 0 <= a < self.n_actions:

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.blocks.choosing import draw
 from agents.blocks.estimates import LinearValues
+from agents.blocks.sampling import Followed
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
@@ -21,15 +23,30 @@ class Predictor(Agent):
     initial: ArrayLike = 0.0
     policy: Floats = setting(None, read=policy_table)
     V = table("state", start="initial", follows="alpha")
+    _followed = Followed(np.zeros((0, 0)))  # until the settings are known
 
     def choose(self, s: int) -> int:
-        """Draw an action from the policy."""
-        return draw(self.policy[s], self.rng)
+        """Draw an action from the policy, or from `behavior` if there is one."""
+        return draw(self._followed.chances[s], self.rng)
 
     @property
     def weights(self) -> Floats:
         """A read-only copy of the features' weights, or of `values` if there are no features."""
         return read_only(self.V.w) if hasattr(self.V, "w") else self.values
+
+    def _followed_setting(self) -> str:
+        """Return the name of the setting that actions are drawn from."""
+        return "policy"
+
+    def _takes(self, s: int, a: int) -> bool:
+        return not self._followed.is_binding or self._followed.chances[s, a] > 0
+
+    def _own_fields(self) -> dict[str, Any]:
+        name = self._followed_setting()
+        # The default policy makes no claim about logged actions, nor does a subclass's own choice.
+        is_drawn = (type(self).act, type(self).choose) == (Agent.act, Predictor.choose)
+        followed = Followed(self._settings[name], is_drawn and name not in self._unset)
+        return super()._own_fields() | {"_followed": followed}
 
 
 class LinearPredictor(Predictor):
@@ -37,7 +54,6 @@ class LinearPredictor(Predictor):
 
     alpha: float | None = setting(0.1, low=0)
     features: Floats | None = setting(None, read=checked)
-    N = table("state", dtype=int)
 
     @property
     def values(self) -> Floats:
@@ -46,7 +62,11 @@ class LinearPredictor(Predictor):
 
     def _own_fields(self) -> dict[str, Any]:
         features = self._settings["features"]
-        return self._fields | ({} if features is None else {"V": LinearValues(features)})
+        return super()._own_fields() | ({} if features is None else self._linear_fields(features))
+
+    def _linear_fields(self, features: Floats) -> dict[str, Any]:
+        """Return the parts that stand in for tables when there are features."""
+        return {"V": LinearValues(features)}
 
     def _check(self, settings: dict[str, Any]) -> None:
         if settings["alpha"] is None and settings["features"] is not None:

@@ -4,10 +4,10 @@ from agents.blocks.estimates import step_size
 from agents.blocks.window import Window
 from agents.core.fields import setting, table
 from agents.core.memory import WINDOW
-from agents.prediction.base import Predictor
+from agents.prediction.base import LinearPredictor
 
 
-class LambdaReturn(Predictor):
+class LambdaReturn(LinearPredictor):
     """Off-line λ-return prediction: the forward view of TD(λ) (Sutton and Barto, section 12.1).
 
     G_t = R_{t+1} + γ [(1 - λ) V(S_{t+1}) + λ G_{t+1}], with V as the episode began
@@ -16,14 +16,14 @@ class LambdaReturn(Predictor):
     Args:
         env: A single or vector environment with `Discrete` spaces.
         lambda_: The weight of longer returns. 1 gives Monte Carlo.
-        alpha: The step size, or None for sample averages.
+        alpha: The step size, or None for sample averages, which need a table.
         gamma: The discount.
         policy: The policy to follow and evaluate; uniform by default.
-        initial: The starting values.
+        initial: The starting values or, with `features`, weights.
+        features: A table with a row for each observation, for linear approximation.
         seed: Seeds the choice of actions.
     """
 
-    alpha: float | None = setting(0.1, low=0)
     lambda_: float = setting(0.8, low=0, high=1, scheduled=False)
     N = table("state", dtype=int)
     episode = Window()

@@ -3,21 +3,23 @@
 from agents.blocks.estimates import step_size
 from agents.blocks.window import Window
 from agents.core.fields import setting
-from agents.prediction.base import LinearPredictor
+from agents.prediction.off_policy import OffPolicyPredictor
 
 
-class NStepTD(LinearPredictor):
-    """n-step temporal-difference prediction (Sutton and Barto, section 7.1).
+class NStepTD(OffPolicyPredictor):
+    """n-step temporal-difference prediction (Sutton and Barto, sections 7.1 and 7.3).
 
     G = R_{τ+1} + γ R_{τ+2} + ... + γ^(n-1) R_{τ+n} + γ^n V(S_{τ+n})
-    V(S_τ) ← V(S_τ) + α [G - V(S_τ)]
+    ρ = the product of π(A | S) / b(A | S) over those n steps, which is 1 with no `behavior`
+    V(S_τ) ← V(S_τ) + α ρ [G - V(S_τ)]
 
     Args:
         env: A single or vector environment with `Discrete` spaces.
         n: The number of rewards before bootstrapping.
         alpha: The step size, or None for sample averages.
         gamma: The discount.
-        policy: The policy to follow and evaluate; uniform by default.
+        policy: The policy π to evaluate; uniform by default.
+        behavior: A policy b to follow in place of π, or `"uniform"`.
         initial: The starting values or, with `features`, weights.
         features: A table with a row for each observation, for linear approximation.
         seed: Seeds the choice of actions.
@@ -37,6 +39,7 @@ class NStepTD(LinearPredictor):
     def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
         """Update the state of n steps ago."""
         self.recent.add(s, a, r)
+        self.ratios.add(s, a)
         if len(self.recent) == self.n:
             self.update_oldest(s2, terminated)
 
@@ -50,5 +53,6 @@ class NStepTD(LinearPredictor):
         rewards, discount = self.recent.discounted(self.gamma)
         s, _, _ = self.recent.pop()
         G = rewards + discount * (0.0 if terminated else self.V[s2])  # (7.1)
+        rho = self.ratios.pop()  # (7.10)
         self.N[s] += 1
-        self.V[s] += step_size(self.alpha, self.N[s]) * (G - self.V[s])  # (7.2)
+        self.V[s] += step_size(self.alpha, self.N[s]) * rho * (G - self.V[s])  # (7.2), (7.9)

@@ -1,19 +1,25 @@
 """True online TD(λ)."""
 
-from agents.blocks.traces import Traces
+from typing import Any
+
+from agents.blocks.estimates import Linear, weights_of
+from agents.blocks.traces import FeatureTraces, Traces
+from agents.core.arrays import Floats
 from agents.core.fields import setting, table
-from agents.prediction.base import Predictor
+from agents.prediction.base import LinearPredictor
 
 
-class TrueOnlineTDLambda(Predictor):
+class TrueOnlineTDLambda(LinearPredictor):
     """True online TD(λ): the on-line λ-return, step for step (Sutton and Barto, section 12.5).
 
     The dutch trace e has α folded in, which keeps the match exact when α changes.
     V_old is V(S) as it was before the previous update.
 
     δ = R + γ V(S') - V_old
-    e(S) ← e(S) + α [1 - e(S)]
-    V(S) ← V(S) - α [V(S) - V_old];  V ← V + δ e;  e ← γ λ e
+    e ← e + α [1 - e · x(S)] x(S)
+    w ← w - α [V(S) - V_old] x(S) + δ e;  e ← γ λ e
+
+    With no `features`, w is the table V, and x(S) is 1 at S and 0 elsewhere.
 
     Args:
         env: A single or vector environment with `Discrete` spaces.
@@ -21,7 +27,8 @@ class TrueOnlineTDLambda(Predictor):
         alpha: The step size.
         gamma: The discount.
         policy: The policy to follow and evaluate; uniform by default.
-        initial: The starting values.
+        initial: The starting values or, with `features`, weights.
+        features: A table with a row for each observation, for linear approximation.
         seed: Seeds the choice of actions.
     """
 
@@ -37,16 +44,24 @@ class TrueOnlineTDLambda(Predictor):
         V_old = self.V_old if self.under_way else self.V[s]
         self.V_old, self.under_way = self.V[s2], True
         delta = r + self.gamma * (0.0 if terminated else self.V[s2]) - V_old
-        e = self.e[s] if self.z[s] > 0 else 0.0
-        self.e[s] = e + self.alpha * (1 - e)
+        self.e[s] += self.alpha * (1 - self.e[s])
         self.z.visit(s)
         self.V[s] -= self.alpha * (self.V[s] - V_old)
-        for state in self.z.active():
-            self.V[state] += delta * self.e[state]
-            self.e[state] *= self.gamma * self.lambda_
+        w, e = weights_of(self.V), weights_of(self.e)
+        for i in self.z.active():
+            w[i] += delta * e[i]
+            e[i] *= self.gamma * self.lambda_
         self.z.decay(self.gamma * self.lambda_)
 
     def finish(self, s: int, terminated: bool) -> None:
         """Clear the traces."""
+        e = weights_of(self.e)
+        for i in self.z.active():
+            e[i] = 0.0
         self.z.decay(0.0)
         self.under_way = False
+
+    def _linear_fields(self, features: Floats) -> dict[str, Any]:
+        # With their signs, features could cancel in z and not in e.
+        traces = {"e": Linear(features), "z": FeatureTraces(abs(features))}
+        return super()._linear_fields(features) | traces

@@ -24,6 +24,7 @@ from agents.exact.model import (
     published_start,
 )
 from agents.prediction.base import Predictor
+from agents.prediction.off_policy import OffPolicyPredictor
 from agents.running.tables import read_table
 from agents.scoring.conduct import Conduct, policy_of, trial_conduct
 from agents.scoring.discount import discount_of
@@ -84,6 +85,8 @@ class Scorer:
         truth = Truth(values, weights, basis | {"policy": "uniform" if is_uniform else policy})
         if follows_policy(agent):
             return truth
+        if isinstance(agent, OffPolicyPredictor) and agent.behavior is not None:
+            policy = agent.behavior
         conduct = trial_conduct(agent, env, self._model, policy) if tried else None
         return truth._replace(claim=policy, conduct=conduct)
 
@@ -147,7 +150,7 @@ class Scorer:
 
 
 def follows_policy(agent: Any) -> bool:
-    """Return whether it is our own code that draws this agent's actions from its `policy`."""
+    """Return whether it is our own code that draws this agent's actions, as its settings say."""
     cls = type(agent)
     ours = isinstance(agent, Predictor) and not vars(agent).keys() & {"act", "choose"}
     return ours and (cls.act, cls.choose) == (Agent.act, Predictor.choose)
