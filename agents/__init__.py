@@ -5,7 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from agents._version import __version__
 from agents.bandits.epsilon_greedy import EpsilonGreedy
+from agents.bandits.exp3 import Exp3
+from agents.bandits.explore_then_commit import ExploreThenCommit
 from agents.bandits.gradient import GradientBandit
+from agents.bandits.kl_ucb import KLUCB
+from agents.bandits.lower_bound import lai_robbins
 from agents.bandits.neural import NeuralBandit
 from agents.bandits.softmax import Softmax
 from agents.bandits.thompson import BetaThompson, GaussianThompson
@@ -40,13 +44,16 @@ if TYPE_CHECKING:
     from agents.sweeping.sweep import sweep
 
 __all__ = [
+    "KLUCB",
     "UCB",
     "Agent",
     "BatchMonteCarlo",
     "BatchTD",
     "BetaThompson",
     "EpsilonGreedy",
+    "Exp3",
     "ExpectedSarsa",
+    "ExploreThenCommit",
     "GaussianThompson",
     "GradientBandit",
     "LambdaReturn",
@@ -72,6 +79,7 @@ __all__ = [
     "features",
     "greatest",
     "greedy",
+    "lai_robbins",
     "n_step_return_moments",
     "optimal_policy",
     "optimal_values",

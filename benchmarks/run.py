@@ -3,6 +3,7 @@
 import sys
 
 import calls
+import indices
 import own
 import paths
 import processes
@@ -14,6 +15,7 @@ import gym_randomwalk  # noqa: F401
 
 BESIDE_PEERS = [sweeps.walks, sweeps.bandits, calls.steps, calls.vector_steps, calls.choosing]
 BESIDE_PEERS += [calls.training, paths.subclasses, paths.toy_text, paths.long_runs]
+BESIDE_PEERS += [indices.regret_agents]
 BESIDE_PEERS += [processes.command]
 PARTS = {
     part.__name__: part for part in [*BESIDE_PEERS, processes.start_up, own.every_agent, own.growth]

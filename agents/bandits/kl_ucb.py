@@ -1,0 +1,55 @@
+"""KL-UCB."""
+
+import math
+from typing import Any
+
+from agents.bandits.averager import BoundedAverager
+from agents.blocks.choosing import epsilon_greedy_chances, greedy
+from agents.blocks.divergence import kl_bound
+from agents.core.arrays import Floats
+from agents.core.fields import setting, table
+
+
+class KLUCB(BoundedAverager):
+    """Pulls the arm with the greatest mean that is still plausible (Garivier and Cappé, 2011).
+
+    U(a) = max {q: trials · N(a) · kl(Q(a) / trials, q) ≤ ln t + c ln ln t}
+
+    t is the number of pulls so far in this context, and ln ln t counts only once it is above 0.
+
+    Args:
+        env: A single or vector environment with `Discrete` spaces. An observation is a context.
+        c: The weight of ln ln t. The proof of the regret bound takes 3, and practice takes 0.
+        trials: The greatest reward: 1 for Bernoulli arms, n for Binomial(n, p).
+        seed: Seeds the breaking of ties.
+    """
+
+    c: float = setting(0.0, low=0)
+    U = table("action")  # room for the bounds
+    latest = table("state", dtype=int)  # the arm that was chosen, which is likely to lead again
+
+    def bounds(self, s: int, only_best: bool) -> Floats:
+        """Return U. With `only_best`, an arm that cannot be the best may be left too low."""
+        log_t = math.log(max(1, self.N[s].sum()))
+        allowance = log_t + self.c * math.log(max(1.0, log_t))
+        U, a, to_beat = self.U, self.latest[s], 0.0
+        for _ in range(self.n_actions):
+            n = self.trials * float(self.N[s, a])
+            U[a] = kl_bound(self.Q[s, a] / self.trials, allowance / n, to_beat) if n else math.inf
+            if only_best and self.legal[s, a]:
+                to_beat = max(to_beat, U[a])
+            a = a + 1 if a + 1 < self.n_actions else 0
+        return self.masked(U, s)
+
+    def choose(self, s: int) -> int:
+        """Return an arm."""
+        self.latest[s] = a = greedy(self.bounds(s, True), self.rng)
+        return a
+
+    def chances(self, s: int) -> Floats:
+        """Return the chance that `choose(s)` gives each arm."""
+        return epsilon_greedy_chances(self.bounds(s, True), 0.0, self.pi)
+
+    def scores(self, obs: Any) -> Floats:
+        """Return each arm's upper bound, in units of reward. An untried arm scores infinity."""
+        return self.trials * self._read(lambda learner, s: learner.bounds(s, False), obs)
