@@ -11,7 +11,10 @@ from gym_randomwalk.experiments import (
     bandit,
     context_bandit,
     n_step_returns,
+    off_policy,
+    regret,
     step_sizes,
+    sutton_1988,
     td_against_mc,
     testbed,
 )
@@ -20,7 +23,8 @@ from gym_randomwalk.experiments.study import Result, Study
 __all__ = ["STUDIES", "Result", "Study", "find", "run"]
 
 _MODULES = step_sizes, bandit, n_step_returns, context_bandit, testbed, td_against_mc, approximation
-_ALL = [study for module in _MODULES for study in module.STUDIES]
+_COURSES = regret, off_policy, sutton_1988
+_ALL = [study for module in (*_MODULES, *_COURSES) for study in module.STUDIES]
 # Our own studies, and then the textbook's in its order.
 STUDIES: dict[str, Study] = {s.name: s for s in sorted(_ALL, key=lambda study: study.section)}
 
