@@ -9,9 +9,12 @@ from timing import duration, heading, row, seconds
 
 import agents
 
-WALKERS = "NStepTD MonteCarlo TDLambda TrueOnlineTDLambda LambdaReturn BatchTD BatchMonteCarlo"
-WALKERS += " NStepSarsa ExpectedSarsa QLearning SarsaLambda"
-PULLERS = "EpsilonGreedy Softmax UCB GradientBandit BetaThompson GaussianThompson"
+EXPORTED = [getattr(agents, name) for name in agents.__all__]
+WALKERS, PULLERS = (
+    [c for c in EXPORTED if getattr(c, "vectorized", False) and c.__module__.split(".")[1] in kinds]
+    for kinds in (("prediction", "control"), ("bandits",))
+)
+GROWING = "MonteCarlo TDLambda TrueOnlineTDLambda LambdaReturn NStepSarsa QLearning SarsaLambda"
 
 
 def own_loop(cls, env, steps, compile_after=0):
@@ -37,12 +40,12 @@ def every_agent():
         "`sweep`",
         "Own loop, in Python",
     )
-    for names, env_id in (WALKERS, "RandomWalk-v0"), (PULLERS, "BernoulliBandit-v0"):
-        for name in names.split():
-            cls, env, steps = getattr(agents, name), gymnasium.make(env_id), 20_000
-            budget = {"episodes": 20} if names == WALKERS else {"steps": 200}
+    for classes, env_id in (WALKERS, "RandomWalk-v0"), (PULLERS, "BernoulliBandit-v0"):
+        for cls in classes:
+            env, steps = gymnasium.make(env_id), 20_000
+            budget = {"episodes": 20} if classes == WALKERS else {"steps": 200}
             swept = partial(agents.sweep, cls, env_id, runs=10_000, seed=0, **budget)
-            swept_steps = 10_000 * (float(swept().length.sum()) if names == WALKERS else 200)
+            swept_steps = 10_000 * (float(swept().length.sum()) if classes == WALKERS else 200)
             times = seconds(
                 partial(own_loop, cls, env, steps),
                 partial(trained, cls, env, 10 * steps),
@@ -50,7 +53,10 @@ def every_agent():
                 partial(own_loop, cls, env, 2000, math.inf),
                 rounds=3,
             )
-            row(name, *map(duration, np.divide(times, [steps, 10 * steps, swept_steps, 2000])))
+            row(
+                cls.__name__,
+                *map(duration, np.divide(times, [steps, 10 * steps, swept_steps, 2000])),
+            )
 
 
 def update_cost(cls, length, states):
@@ -89,7 +95,7 @@ def growth():
     )
     heading("One update, by the episode's length and the number of states", "Agent", *columns)
     cases = {f"NStepTD, n={n}": partial(agents.NStepTD, n=n) for n in (1, 10, 100)}
-    cases |= {name: getattr(agents, name) for name in WALKERS.split()[1:] if "Batch" not in name}
+    cases |= {name: getattr(agents, name) for name in GROWING.split()}
     for name, cls in cases.items():
         row(
             name,
