@@ -1,4 +1,4 @@
-"""Random walks and bandits as Gymnasium environments. Importing this registers their ids.
+"""Walks, bandits and tables as Gymnasium environments. Importing this registers their ids.
 
 Example:
     >>> import gymnasium
@@ -13,8 +13,18 @@ from gym_randomwalk import probes
 from gym_randomwalk.bandit.env import BinomialBanditEnv, GaussianBanditEnv
 from gym_randomwalk.one_hot import OneHot
 from gym_randomwalk.registration import register_all
+from gym_randomwalk.tables.env import TabularEnv, TextGridEnv
 from gym_randomwalk.walk.env import RandomWalkEnv
 
-__all__ = ["ENV_IDS", "BinomialBanditEnv", "GaussianBanditEnv", "OneHot", "RandomWalkEnv", "probes"]
+__all__ = [
+    "ENV_IDS",
+    "BinomialBanditEnv",
+    "GaussianBanditEnv",
+    "OneHot",
+    "RandomWalkEnv",
+    "TabularEnv",
+    "TextGridEnv",
+    "probes",
+]
 
 ENV_IDS = register_all()

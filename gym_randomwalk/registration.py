@@ -1,4 +1,4 @@
-"""The ids. Each is a setting of one of three classes."""
+"""The ids. Each is a setting of one of a few classes."""
 
 from typing import Any
 
@@ -8,6 +8,21 @@ from gymnasium.envs.registration import WrapperSpec
 _WALK = ("walk", "RandomWalk")
 _BINOMIAL = ("bandit", "BinomialBandit")
 _GAUSSIAN = ("bandit", "GaussianBandit")
+_GRID = ("tables", "TextGrid")
+
+# Sutton and Barto's example 6.5 and figure 8.2.
+_WINDY = {
+    "layout": "..........\n" * 3 + "S......G..\n" + "..........\n" * 3,
+    "wind": [0, 0, 0, 1, 1, 1, 2, 2, 1, 0],
+}
+_MAZE = """
+    .......#G
+    ..#....#.
+    S.#....#.
+    ..#......
+    .....#...
+    .........
+"""
 
 # name: (class, max_episode_steps, keywords). A walk sets its own limit, which grows with it.
 PROBLEMS: dict[str, tuple[tuple[str, str], int | None, dict[str, Any]]] = {
@@ -21,6 +36,12 @@ PROBLEMS: dict[str, tuple[tuple[str, str], int | None, dict[str, Any]]] = {
     "GaussianBandit": (_GAUSSIAN, 1000, {}),
     "TenArmedTestbed": (_GAUSSIAN, 1000, {"resample": True}),
     "DriftingBandit": (_GAUSSIAN, 10_000, {"spread": 0.0, "drift": 0.01}),
+    "Tabular": (("tables", "Tabular"), None, {}),
+    "TextGrid": (_GRID, None, {}),
+    "WindyGrid": (_GRID, None, _WINDY),
+    "DynaGrid": (_GRID, None, {"layout": _MAZE, "step_reward": 0.0, "rewards": {"G": 1.0}}),
+    "Gambler": (("tables", "Gambler"), None, {}),
+    "MaximizationBias": (("tables", "MaximizationBias"), None, {}),
 }
 _WITH_ONE_HOT = ("RandomWalk", "MultiArmedBandit", "ContextBandit")
 _ONE_HOT = WrapperSpec("OneHot", "gym_randomwalk.one_hot:OneHot", {})

@@ -33,7 +33,7 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
         observation = self._restart()
         if self.render_mode == "human":
             self.render()
-        return observation, {}
+        return observation, self._first_info()
 
     def step(self, action: Any) -> StepResult:
         """Take an action."""
@@ -60,6 +60,9 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
 
     def _restart(self) -> int:
         return self.dynamics.reset(self.np_random)  # type: ignore[no-any-return]
+
+    def _first_info(self) -> dict[str, Any]:
+        return {}
 
     def _info(self) -> dict[str, Any]:
         return {}

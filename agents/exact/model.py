@@ -155,6 +155,9 @@ def parse_model(table: Any, start: Any, observations: Span, actions: Span) -> Mo
         if _entry(table, obs) is None:
             raise ValueError(f"the model P leads to state {obs}, but has no entry for it")
     exits, reached = _exits(rows // n_actions, after, moves, real & ~moves & inside, stuck, start)
+    # A state that is never reached, and where nothing would happen, is an exit too: a wall, say.
+    acts = real & (moves | (after != rows // n_actions) | (reward != 0))
+    exits |= ~reached & (np.bincount(rows // n_actions, acts, n) == 0)
     at_exit = np.repeat(exits, n_actions)
     kept = real & ~at_exit[rows]
     columns[kept, 0] /= mass[rows[kept]]

@@ -8,6 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 # Okabe and Ito's colour-blind-safe orange and sky blue.
 _COLOURS = {"ink": "#222222", "plain": "#ffffff", "active": "#e69f00", "quiet": "#56b4e9"}
+_COLOURS["faint"] = "#e4e4e4"
 _font = cache(ImageFont.load_default)
 
 

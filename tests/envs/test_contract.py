@@ -57,7 +57,7 @@ def test_spec_survives_json(env_id):
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
 def test_a_copy_in_mid_episode_goes_on_alike(env_id, clone):
     env = started(env_id)
-    env.step(1)
+    assert not any(env.step(0)[2:4])
     twin = clone(env)
     assert data_equivalence(rollout(env), rollout(twin))
 
@@ -115,7 +115,7 @@ def test_text_names_the_last_pull():
 def test_a_fresh_interpreter_needs_no_import_and_loads_nothing_heavy():
     code = """
         import sys, gymnasium
-        for name in "RandomWalk", "ContextBandit":
+        for name in "RandomWalk", "ContextBandit", "Tabular", "WindyGrid":
             env = gymnasium.make(f"gym_randomwalk:{name}-v0", render_mode="rgb_array")
             env.reset(), env.step(0)
         print({"numba", "scipy", "PIL", "matplotlib", "agents", "xarray"} & set(sys.modules))

@@ -36,6 +36,9 @@ def assert_same_info(ours, theirs):
         ("GaussianBandit-v0", {"noise": 0, "max_episode_steps": 7}),
         ("GaussianBandit-v0", {"noise": 0, "terminate": True}),
         ("MultiArmedBandit-v0", {"probs": [0, 1], "max_episode_steps": 1}),
+        ("MaximizationBias-v0", {"noise": 0}),
+        ("Gambler-v0", {"goal": 7, "heads": 1, "start": 2}),
+        ("TextGrid-v0", {"layout": ["..G", "S.."], "max_episode_steps": 4}),
     ],
 )
 def test_step_for_step_like_the_single_form(env_id, keywords, mode):

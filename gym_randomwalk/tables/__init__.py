@@ -1,0 +1,1 @@
+"""Problems that are tables: any model, grids drawn in text, and two from the textbook."""
