@@ -36,9 +36,12 @@ from agents.prediction.true_online import TrueOnlineTDLambda
 if TYPE_CHECKING:
     from agents.diagnosis.diagnose import diagnose
     from agents.diagnosis.report import Report
+    from agents.exact.dense import model_arrays
     from agents.exact.evaluation import action_values, state_distribution, state_values
     from agents.exact.optimal import optimal_policy, optimal_values
+    from agents.exact.planning import policy_evaluation, policy_iteration, value_iteration
     from agents.exact.returns import n_step_return_moments
+    from agents.pictures import plot_values
     from agents.plotting import plot
     from agents.running.train import train
     from agents.sweeping.sweep import sweep
@@ -80,10 +83,14 @@ __all__ = [
     "greatest",
     "greedy",
     "lai_robbins",
+    "model_arrays",
     "n_step_return_moments",
     "optimal_policy",
     "optimal_values",
     "plot",
+    "plot_values",
+    "policy_evaluation",
+    "policy_iteration",
     "setting",
     "softmax",
     "state_distribution",
@@ -92,6 +99,7 @@ __all__ = [
     "sweep",
     "table",
     "train",
+    "value_iteration",
 ]
 
 # These need SciPy, xarray, joblib or Matplotlib, so they load when first used.
@@ -99,14 +107,19 @@ _LAZY = {
     "Report": "diagnosis.report",
     "action_values": "exact.evaluation",
     "diagnose": "diagnosis.diagnose",
+    "model_arrays": "exact.dense",
     "n_step_return_moments": "exact.returns",
     "optimal_policy": "exact.optimal",
     "optimal_values": "exact.optimal",
     "plot": "plotting",
+    "plot_values": "pictures",
+    "policy_evaluation": "exact.planning",
+    "policy_iteration": "exact.planning",
     "state_distribution": "exact.evaluation",
     "state_values": "exact.evaluation",
     "sweep": "sweeping.sweep",
     "train": "running.train",
+    "value_iteration": "exact.planning",
 }
 
 if not TYPE_CHECKING:  # Otherwise a type checker would accept any name.

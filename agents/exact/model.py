@@ -48,7 +48,8 @@ class Model(NamedTuple):
 
     def encode(self, obs: int) -> Any:
         """Return an observation as a policy function expects it."""
-        return reduce(lambda seen, wrapper: wrapper.observation(seen), self.encoders, obs)
+        member = self.observations.member(obs)
+        return reduce(lambda seen, wrapper: wrapper.observation(seen), self.encoders, member)
 
     def mixer(self, policy: Floats) -> Any:
         """Return the sparse (S, S·A) matrix that averages over a policy's actions."""

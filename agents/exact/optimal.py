@@ -18,17 +18,20 @@ from agents.engine.gate import COMPILE_AFTER, gate_for
 from agents.engine.layout import Packed
 from agents.exact.chain import Chain, NoValueError
 from agents.exact.evaluation import chain_of
+from agents.exact.horizon import within
 from agents.exact.model import Model, read_model
 
 _PATIENCE = 3  # turns of policy iteration for each action, before a short cut is worth its solves
 
 
-def optimal_values(env: Any, gamma: float = 1.0) -> Floats:
-    """Return the greatest expected return from each observation. Time limits are ignored.
+def optimal_values(env: Any, gamma: float = 1.0, *, horizon: int | None = None) -> Floats:
+    """Return the greatest expected return from each observation.
 
     Args:
         env: An environment with a toy-text model, `P`.
         gamma: The discount.
+        horizon: Count only this many steps, in which the best action may depend on how many are
+            left. The environment's own time limit is ignored.
 
     Raises:
         ValueError: There is no model, or a value is not finite.
@@ -38,16 +41,19 @@ def optimal_values(env: Any, gamma: float = 1.0) -> Floats:
         >>> print(f"{optimal_values(gymnasium.make('FrozenLake-v1'))[0]:.4f}")
         0.8235
     """
-    return _solve(read_model(env), real("gamma", gamma, 0, 1))[0]
+    if horizon is not None:
+        return within(read_model(env), None, gamma, horizon)[0]
+    return solve(read_model(env), real("gamma", gamma, 0, 1))[0]
 
 
 def optimal_policy(env: Any, gamma: float = 1.0) -> Ints:
     """Return an action for each observation that, followed throughout, earns `optimal_values`."""
     model = read_model(env)
-    return _solve(model, real("gamma", gamma, 0, 1))[1] + model.actions.start
+    return solve(model, real("gamma", gamma, 0, 1))[1] + model.actions.start
 
 
-def _solve(model: Model, gamma: float) -> tuple[Floats, Ints]:
+def solve(model: Model, gamma: float) -> tuple[Floats, Ints]:
+    """Return the optimal values, and an action for each state that earns them."""
     policy, can_end = _head_for(model, model.ends > 0, gamma)
     if gamma == 1 and not can_end.all():
         # Where no end is in reach, the next best is a place to stay forever at no cost.
