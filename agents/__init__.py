@@ -18,7 +18,10 @@ from agents.blocks.choosing import SoftmaxSampler, draw, epsilon_greedy, greates
 from agents.blocks.estimates import step_size
 from agents.blocks.traces import Traces
 from agents.blocks.window import Window
+from agents.control.double_q_learning import DoubleQLearning
+from agents.control.dyna_q import DynaQ
 from agents.control.expected_sarsa import ExpectedSarsa
+from agents.control.monte_carlo import MonteCarloControl
 from agents.control.n_step_sarsa import NStepSarsa
 from agents.control.q_learning import QLearning
 from agents.control.sarsa_lambda import SarsaLambda
@@ -53,6 +56,8 @@ __all__ = [
     "BatchMonteCarlo",
     "BatchTD",
     "BetaThompson",
+    "DoubleQLearning",
+    "DynaQ",
     "EpsilonGreedy",
     "Exp3",
     "ExpectedSarsa",
@@ -61,6 +66,7 @@ __all__ = [
     "GradientBandit",
     "LambdaReturn",
     "MonteCarlo",
+    "MonteCarloControl",
     "NStepSarsa",
     "NStepTD",
     "NeuralBandit",

@@ -27,6 +27,7 @@ PREDICTION, CONTROL, BANDITS = (
     [c for c in TABULAR if f".{kind}." in c.__module__]
     for kind in ("prediction", "control", "bandits")
 )
+DRAW_TO_LEARN = [agents.DoubleQLearning, agents.DynaQ]  # a coin, and steps to plan from
 ON_LINE = [agents.NStepTD, agents.MonteCarlo, agents.TDLambda, agents.TrueOnlineTDLambda]
 
 

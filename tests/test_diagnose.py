@@ -1,7 +1,7 @@
 from functools import partial
 
 import pytest
-from helpers import CONTROL, ON_LINE
+from helpers import CONTROL, DRAW_TO_LEARN, ON_LINE
 from students import Averages, HoldingTD, ListMC, OneStepControl, Traces, WindowTD
 
 import agents
@@ -114,7 +114,10 @@ def test_the_evidence_is_the_shortest_case_and_its_arithmetic_adds_up():
     assert any(f"should be {result}, but is 0." in line for line in lines)
 
 
-@pytest.mark.parametrize("like", [*ON_LINE, agents.LambdaReturn, *CONTROL, agents.UCB])
+COVERED = [cls for cls in CONTROL if cls not in (*DRAW_TO_LEARN, agents.MonteCarloControl)]
+
+
+@pytest.mark.parametrize("like", [*ON_LINE, agents.LambdaReturn, *COVERED, agents.UCB])
 @pytest.mark.parametrize(
     "extra", [{}, {"n": 4, "tau": 0.7, "first_visit": True, "trace": "replacing"}]
 )

@@ -6,7 +6,19 @@ import gymnasium
 import numpy as np
 import pytest
 from gymnasium.vector import AutoresetMode
-from helpers import CONTROL, LOSE, MODES, ON_LINE, TABULAR, WIN, feed, path, table, walk5
+from helpers import (
+    CONTROL,
+    DRAW_TO_LEARN,
+    LOSE,
+    MODES,
+    ON_LINE,
+    TABULAR,
+    WIN,
+    feed,
+    path,
+    table,
+    walk5,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -44,10 +56,15 @@ def test_traces_end_with_their_episode():
 @pytest.mark.parametrize(("flags", "wanted"), [((1, 0), 1), ((1, 1), 1), ((0, 1), 6)])
 def test_only_termination_stops_bootstrapping(cls, flags, wanted):
     agent = feed(cls(walk5(), alpha=1, initial=5), [(5, 1, 1.0, 6, *map(bool, flags))])
+    if cls is agents.DoubleQLearning:  # One of its two tables has moved.
+        wanted = (wanted + 5) / 2
     assert np.ravel(table(agent)[5])[-1] == pytest.approx(wanted)
 
 
-@pytest.mark.parametrize("cls", [*ON_LINE, agents.LambdaReturn, *CONTROL])
+# Dyna-Q's model is meant to outlive an episode.
+@pytest.mark.parametrize(
+    "cls", [*ON_LINE, agents.LambdaReturn, *(c for c in CONTROL if c is not agents.DynaQ)]
+)
 @pytest.mark.parametrize("first", [WIN, path("CDE", "cut")])
 def test_nothing_spills_into_the_next_episode(cls, first):
     make = partial(looking_back(cls), walk5(), alpha=0.5, gamma=0.9)
@@ -75,10 +92,10 @@ def test_batch_td_keeps_a_value_that_the_data_leave_open():
 @pytest.mark.parametrize("cls", TABULAR)
 def test_end_episode_is_a_truncation(cls):
     steps = [(s, a, 0.5, after, False, False) for s, a, _, after, _, _ in path("CDCB", "cut")]
-    by_hand = feed(looking_back(cls)(walk5()), WIN, steps)
+    by_hand = feed(looking_back(cls)(walk5(), seed=0), WIN, steps)
     by_hand.end_episode()
     by_hand.end_episode()
-    flagged = feed(looking_back(cls)(walk5()), WIN, steps[:-1], [(*steps[-1][:5], True)])
+    flagged = feed(looking_back(cls)(walk5(), seed=0), WIN, steps[:-1], [(*steps[-1][:5], True)])
     assert_array_equal(table(feed(by_hand, LOSE)), table(feed(flagged, LOSE)))
 
 
@@ -106,7 +123,10 @@ def test_each_lane_is_a_single_agent_and_autoresets_are_skipped(cls, mode):
         if mode is AutoresetMode.DISABLED and ended.any():
             obs = env.reset(options={"reset_mask": ended})[0]
     assert table(agent).any()
-    assert_allclose(table(agent), [table(single) for single in singles], atol=1e-12)
+    if cls in DRAW_TO_LEARN:  # A lane has other random numbers, so only the totals must agree.
+        assert agent.counts.sum(axis=(1, 2)).tolist() == [each.counts.sum() for each in singles]
+    else:
+        assert_allclose(table(agent), [table(single) for single in singles], atol=1e-12)
 
 
 def test_end_episode_forgets_a_pending_autoreset():

@@ -9,7 +9,19 @@ from functools import partial
 import gymnasium
 import numpy as np
 import pytest
-from helpers import CONTROL, LOSE, ON_LINE, TABULAR, WIN, feed, play, python, table, walk5
+from helpers import (
+    CONTROL,
+    DRAW_TO_LEARN,
+    LOSE,
+    ON_LINE,
+    TABULAR,
+    WIN,
+    feed,
+    play,
+    python,
+    table,
+    walk5,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -40,7 +52,7 @@ def test_exploring_is_independent_of_the_noise_of_an_equal_seed(cls):
     assert abs(np.corrcoef(np.transpose(pairs))[0, 1]) < 4.5 / np.sqrt(400)
 
 
-@every_agent
+@pytest.mark.parametrize("cls", [cls for cls in TABULAR if cls not in DRAW_TO_LEARN])
 def test_updates_draw_no_random_numbers(cls):
     agent = cls(walk5(), seed=0)
     before = pickle.dumps(agent.rng)
@@ -179,7 +191,8 @@ def test_settings_are_shown_and_can_be_changed():
 @pytest.mark.parametrize("cls", [cls for cls in TABULAR if hasattr(cls, "alpha")])
 @pytest.mark.parametrize("per", ["step", "episode"])
 def test_a_schedule_is_like_setting_alpha_by_hand(cls, per):
-    scheduled, by_hand, steps = cls(walk5(), alpha=Schedule(lambda t: 1 / t, per)), cls(walk5()), 0
+    scheduled = cls(walk5(), alpha=Schedule(lambda t: 1 / t, per), seed=0)
+    by_hand, steps = cls(walk5(), seed=0), 0
     for number, episode in enumerate([WIN, LOSE, WIN, WIN[:2]], 1):
         for step in episode:
             steps += 1
