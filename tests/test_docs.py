@@ -32,5 +32,6 @@ def test_links_lead_somewhere(page):
 def test_everything_public_is_in_the_manual():
     manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
     assert [name for name in agents.__all__ if name not in manual] == ["__version__"]
-    assert [name for name in ENV_IDS if name not in text("environments.md")] == []
+    problems = text("environments.md") + text("tables.md")
+    assert [name for name in ENV_IDS if name not in problems] == []
     assert [name for name in experiments.STUDIES if f"`{name}`" not in text("studies.md")] == []

@@ -14,6 +14,7 @@ from gym_randomwalk.experiments import output
 
 REDUCED = {"exercise-2.5": 300, "fig-2.5": 400, "fig-2.6": 300, "fig-9.5": 2, "fig-9.10": 2}
 REDUCED |= {"fig-9.2": 30, "fig-12.3": 30, "fig-12.6": 30, "fig-12.8": 30}
+REDUCED |= {"example-6.5": 100, "fig-8.2": 300}
 
 
 @cache
@@ -146,6 +147,42 @@ def test_the_best_bootstrapping_is_between_the_extremes(name):
 
 def test_only_accumulating_traces_diverge():
     assert data("fig-12.8").rms_error_avg.max() < 1 < data("fig-12.6").rms_error_avg.max()
+
+
+def test_the_uniform_policy_on_the_grid():
+    found = data("fig-4.1")
+    assert found.value.sel(sweeps="limit")[:4].values == pytest.approx([0, -14, -20, -22])
+    assert found.greedy.sel(sweeps="3").values.tolist() == found.greedy[-1].values.tolist()
+
+
+def test_the_gambler_may_always_stake_boldly():
+    found = data("fig-4.3")
+    assert found.value[-1].sel(capital=[25, 50, 75]).values == pytest.approx([0.16, 0.4, 0.64])
+    assert found.is_optimal.sel(stake=np.minimum(found.capital, 100 - found.capital)).all()
+    assert np.flatnonzero(found.is_optimal.sel(capital=51)).tolist() == [1, 49]
+
+
+def test_sarsa_nears_the_shortest_paths_in_the_wind():
+    found = data("example-6.5")
+    assert found.shortest.values.tolist() == [15, 7]
+    assert (found.length.min("episode") > found.shortest).all()
+    assert (found.length.tail(episode=100).mean("episode") < found.shortest + 7).all()
+
+
+def test_the_cliff():
+    assert_quoted(data("example-6.6"), "late_reward", [-26.5, -50.3], 0.2)
+
+
+def test_maximization_bias():
+    found = data("fig-6.5")
+    assert_quoted(found, "left_avg", [0.378, 0.116], 0.001)
+    assert_quoted(found.isel(agent=0, episode=found.left[0].argmax("episode")), "left", 0.94, 0.003)
+
+
+def test_planning_shortens_the_third_episode():
+    found = data("fig-8.2")
+    assert found.shortest == 14
+    assert_quoted(found.sel(episode=3), "length", [528, 62, 17.6], np.array([14, 1.3, 0.1]))
 
 
 def test_aggregation_finds_each_groups_weighted_mean_and_td_falls_short_of_it():

@@ -10,9 +10,11 @@ from gym_randomwalk.experiments import (
     approximation,
     bandit,
     context_bandit,
+    control,
     n_step_returns,
     off_policy,
     regret,
+    planning,
     step_sizes,
     sutton_1988,
     td_against_mc,
@@ -25,6 +27,8 @@ __all__ = ["STUDIES", "Result", "Study", "find", "run"]
 _MODULES = step_sizes, bandit, n_step_returns, context_bandit, testbed, td_against_mc, approximation
 _COURSES = regret, off_policy, sutton_1988
 _ALL = [study for module in (*_MODULES, *_COURSES) for study in module.STUDIES]
+_ALL = [study for module in _MODULES for study in module.STUDIES]
+_ALL += planning.STUDIES + control.STUDIES
 # Our own studies, and then the textbook's in its order.
 STUDIES: dict[str, Study] = {s.name: s for s in sorted(_ALL, key=lambda study: study.section)}
 
