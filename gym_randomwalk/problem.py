@@ -12,6 +12,7 @@ from gym_randomwalk.rendering.display import Display
 Model = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
 
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 8}
+METADATA["step_is_dynamics"] = True  # which lets `agents` compile a single environment
 
 
 class Problem(Protocol):

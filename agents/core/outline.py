@@ -1,5 +1,6 @@
 """Which observations are exits, and which actions are legal, as far as an environment says."""
 
+import warnings
 from collections import defaultdict
 from contextlib import suppress
 from functools import cached_property
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from agents.core.arrays import Flags
-from agents.core.layers import changes, lanes_of, wrappers_of
+from agents.core.layers import changes, is_wrapper, lanes_of, wrappers_of
 from agents.core.spaces import Span, spans
 
 if TYPE_CHECKING:
@@ -40,11 +41,25 @@ class Outline:
     def legal(self) -> Flags:
         """Whether each action may be taken in each observation."""
         inner = self._inner("observations", "actions")
+        if inner is None and is_wrapper(self._env):
+            self._warn_if_hidden()
         # Naming its exits spares an environment the building of a model that may be large.
         is_whole = inner is None or "exits" in inner.metadata or self._lists_everything(inner)
         model = None if is_whole else _model(inner)
         shape = self.observations.n, self.actions.n
         return model.legal if model else np.broadcast_to(True, shape)
+
+    def _warn_if_hidden(self) -> None:
+        """Say so if a wrapper of the user's own hides which actions are illegal."""
+        own = [w for w in wrappers_of(self._env) if changes(w) >= {"actions", "observations"}]
+        with suppress(ValueError):  # The spaces within may be of another kind.
+            if not own or Outline(self._env.unwrapped).legal.all():
+                return
+            warnings.warn(
+                f"{type(own[0]).__name__} may change observations or actions, so the agent cannot "
+                "tell which actions are illegal, and takes them all: give the wrapper a P",
+                stacklevel=2,
+            )
 
     def _lists_everything(self, env: Any) -> bool:
         """Return whether `P` plainly bars nothing, which is much quicker than reading it."""

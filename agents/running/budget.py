@@ -10,6 +10,7 @@ from gymnasium.vector import VectorEnv
 from agents.core.arrays import Ints
 from agents.core.checks import whole
 from agents.core.layers import lanes_of, time_limit
+from agents.core.spaces import spans
 
 
 class Budget(NamedTuple):
@@ -65,7 +66,10 @@ def longest_episode(env: Any, most: int) -> int:
     has_own = all(
         isinstance(getattr(lane.unwrapped, "max_steps", None), Integral) for lane in lanes
     )
-    return -1 if has_own or _episode_limit(env) < math.inf else most
+    if has_own or _episode_limit(env) < math.inf:
+        return -1
+    # A random walk along S states takes about S² steps, and must not be cut short.
+    return max(most, 20 * spans(env)[0].n ** 2)
 
 
 def endless(steps: int) -> ValueError:

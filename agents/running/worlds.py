@@ -120,8 +120,8 @@ def shortcut(env: Any) -> Shortcut | None:
     if any(type(wrapper) not in _BYPASSED for wrapper in wrappers_of(env)):
         return None
     limit = int(min(time_limit(env), 2**62))
-    if all(hasattr(getattr(inner, "dynamics", None), method) for method in ("step", "reset")):
-        is_current = not any(outdated(inner, "dynamics", method) for method in ("step", "reset"))
+    if inner.metadata.get("step_is_dynamics"):
+        is_current = _declares(inner, "dynamics") and _declares(inner, "metadata")
         return Shortcut(inner.dynamics, limit) if is_current else None
     try:
         return Shortcut(FromTable(inner), limit) if _samples_table(inner) else None
@@ -129,11 +129,15 @@ def shortcut(env: Any) -> Shortcut | None:
         return None
 
 
+def _declares(env: Any, attribute: str) -> bool:
+    return not any(outdated(env, attribute, method) for method in ("step", "reset"))
+
+
 def _samples_table(env: Any) -> bool:
     if not hasattr(env, "P") or getattr(env, "fickle_passenger", False):
         return False
     if env.metadata.get("step_samples_P"):
-        return not any(outdated(env, "metadata", method) for method in ("step", "reset"))
+        return _declares(env, "metadata")
     owners = [definers(type(env), method)[0] for method in ("step", "reset")]
     return published_start(env) is not None and all(
         owner.__name__ in _TOY_TEXT and owner.__module__.startswith("gymnasium.")

@@ -9,11 +9,13 @@ from typing import Any
 
 import cloudpickle
 import gymnasium
+import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import SyncVectorEnv
 
 from agents.core.checks import show
 from agents.core.global_state import own_generators
+from agents.engine.layout import is_plain
 from agents.engine.sources import is_ours
 from agents.running.budget import Budget, reset_effect
 from agents.running.driver import rules_for, takes_shortcut
@@ -56,8 +58,8 @@ class EnvSource:
             with own_generators(1), closing(self.single()) as other:
                 if other.unwrapped is self.probe.unwrapped:
                     raise ValueError("the env function must make a new environment each time")
-                if cut and not _are_alike(cut, shortcut(other)):
-                    cut = None  # Its constructor draws the problem.
+                if cut and (_has_generator(cut.dynamics) or not _are_alike(cut, shortcut(other))):
+                    cut = None  # Copies of one could not stand for new ones.
         self._cut, self.dynamics, self.rules = cut, cut and cut.dynamics, rules_for(self.probe, cut)
         self.has_one_model = cut is not None and not self.redraws
 
@@ -129,3 +131,11 @@ def _are_alike(one: object, other: object) -> bool:
         return bool(cloudpickle.dumps(one) == cloudpickle.dumps(other))
     except (TypeError, pickle.PicklingError):
         return False
+
+
+def _has_generator(value: object) -> bool:
+    """Return whether dynamics hold a generator that no run's seed would reach."""
+    held = [entry for name, entry in vars(value).items() if name != "problem_rng"]
+    return any(
+        isinstance(x, np.random.Generator) or (is_plain(x) and _has_generator(x)) for x in held
+    )

@@ -13,8 +13,8 @@ from gym_randomwalk.experiments import (
     control,
     n_step_returns,
     off_policy,
-    regret,
     planning,
+    regret,
     step_sizes,
     sutton_1988,
     td_against_mc,
@@ -24,11 +24,9 @@ from gym_randomwalk.experiments.study import Result, Study
 
 __all__ = ["STUDIES", "Result", "Study", "find", "run"]
 
-_MODULES = step_sizes, bandit, n_step_returns, context_bandit, testbed, td_against_mc, approximation
-_COURSES = regret, off_policy, sutton_1988
-_ALL = [study for module in (*_MODULES, *_COURSES) for study in module.STUDIES]
-_ALL = [study for module in _MODULES for study in module.STUDIES]
-_ALL += planning.STUDIES + control.STUDIES
+_OWN = step_sizes, bandit, n_step_returns, context_bandit, regret, off_policy
+_PUBLISHED = testbed, td_against_mc, approximation, planning, control, sutton_1988
+_ALL = [study for module in (*_OWN, *_PUBLISHED) for study in module.STUDIES]
 # Our own studies, and then the textbook's in its order.
 STUDIES: dict[str, Study] = {s.name: s for s in sorted(_ALL, key=lambda study: study.section)}
 

@@ -162,9 +162,15 @@ def test_an_episode_that_never_ends_is_an_error(how, monkeypatch):
 
 @pytest.mark.parametrize("keyword", ["max_steps", "max_episode_steps"])
 def test_an_environments_own_limit_is_honoured(keyword):
-    env = walk5(n_states=9999, **{keyword: driver._LONGEST + 5})
-    dithering = agents.NStepTD(env, policy=np.arange(10_001) % 2)
+    env = walk5(**{"max_steps": 10**9, keyword: driver._LONGEST + 5})
+    dithering = agents.NStepTD(env, policy=[0, 1, 1, 1, 0, 1, 0])
     assert train(dithering, env, episodes=1).length == driver._LONGEST + 5
+
+
+def test_a_long_random_episode_on_a_large_problem_is_not_cut():
+    corridor = gymnasium.make("TextGrid-v0", layout="S" + "." * 3000 + "G")
+    walker = QLearning(corridor, epsilon=1, seed=0)
+    assert train(walker, corridor, episodes=3, seed=0).length.max() > driver._LONGEST
 
 
 def test_the_memory_check_counts_the_working_space(monkeypatch):

@@ -178,6 +178,7 @@ def test_an_environment_may_offer_dynamics_or_say_that_it_samples_its_table():
             return 0, self.flips[0] + action, rng.random() < 0.5, False
 
     class Offering(gymnasium.Env):
+        metadata = {"step_is_dynamics": True, "render_modes": []}  # noqa: RUF012
         observation_space, action_space = gymnasium.spaces.Discrete(1), gymnasium.spaces.Discrete(2)
 
         def __init__(self):

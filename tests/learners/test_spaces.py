@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import xarray
 from gymnasium import spaces, wrappers
-from helpers import MODES, TABULAR, Tabulated, modes, table, walk5
+from helpers import MODES, TABULAR, Tabulated, Watching, modes, table, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -103,3 +103,9 @@ def test_blackjack_works_as_it_comes():
     xarray.testing.assert_equal(
         found.estimate[31, 0, 0].reset_coords(drop=True), xarray.DataArray(31.0)
     )
+
+
+def test_a_wrapper_that_hides_the_legal_actions_is_pointed_out():
+    with pytest.warns(UserWarning, match="Watching may change.*illegal"):
+        agents.QLearning(Watching(narrow()))
+    assert not agents.QLearning(wrappers.ClipReward(narrow(), 0, 1)).legal.all()
