@@ -1,131 +1,184 @@
-"""Feeding scripts to learners, and comparing their tables."""
+"""Searching for a case on which a learner's table is that of no right form, and explaining it."""
 
-import math
-import traceback
-from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
-import agents
-from agents.core.arrays import Flags, Floats
-from agents.core.settings import describe
-from agents.core.spaces import spans
+from agents.core.arrays import Floats
 from agents.diagnosis import report
-from agents.diagnosis.scripts import EXITS, TinyEnv, make_scripts
-from agents.diagnosis.sketch import Recipe, Sketch
-from agents.running.tables import read_table
+from agents.diagnosis.cases import EXIT, Case, shrink
+from agents.diagnosis.crashes import OVERFLOW, explain_crash, made_nan_by_exp
+from agents.diagnosis.forms import Form
+from agents.diagnosis.mistakes import INTEGERS, Suspect, suspects
+from agents.diagnosis.report import Explanation, Failure, Mistake
+from agents.diagnosis.rules import Change, Place, Rule, Watching, make_rule
+from agents.diagnosis.scope import Scope
+from agents.diagnosis.subject import Run, Subject
+from agents.diagnosis.working import WORKING
 
-Tables = list[list[Floats]]  # after each episode of each script
-
-_BANDITS = agents.EpsilonGreedy, agents.Softmax, agents.UCB
-# class: (family, next value, n if it has no such setting)
-_KINDS: dict[Any, tuple[Any, Any, float]] = {
-    agents.NStepTD: ("window", "state", 1),
-    agents.MonteCarlo: ("window", "state", math.inf),
-    agents.TDLambda: ("eligibility", "state", 1),
-    agents.TrueOnlineTDLambda: ("dutch", "state", 1),
-    agents.LambdaReturn: ("lambda", "state", math.inf),
-    agents.NStepSarsa: ("window", "taken", 1),
-    agents.ExpectedSarsa: ("window", "expected", 1),
-    agents.QLearning: ("window", "greatest", 1),
-    agents.SarsaLambda: ("eligibility", "taken", 1),
-    **dict.fromkeys(_BANDITS, ("window", "greatest", 1)),
-}
-_TOLERANCE = 1e-5  # of the largest entry so far, which lets float32 pass
+TOLERANCE = 1e-5  # of the largest entry so far, which lets float32 pass
 
 
-class LearnerError(Exception):
-    """The user's code failed. The message is the report's lines."""
+class Replay(NamedTuple):
+    """A rule after it has followed a run, up to the first episode and entry that differ."""
+
+    rule: Rule
+    episode: int = -1
+    place: Place = ()
+
+
+def replay(scope: Scope, changed: Change, run: Run) -> Replay:
+    """Give a changed rule the transitions of a run, and compare tables after each episode."""
+    rule = make_rule(scope, changed, run.case.n_actions)
+    scale = _largest(rule.table)
+    for i, (episode, seen) in enumerate(zip(run.life.episodes, run.life.tables, strict=False)):
+        rule = rule.follow(episode, seen)
+        table = rule.table
+        # Rewards that cancel leave their rounding behind.
+        moved = max(abs(step.reward) for step in episode) * min(1, scope.get("alpha") or 1)
+        scale = max(scale, moved, _largest(table))
+        same = np.abs(table - seen) <= TOLERANCE * scale
+        same[EXIT:] = True
+        if not same.all() and not (same := same | ~(np.isfinite(table) | np.isfinite(seen))).all():
+            return Replay(rule, i, tuple(np.argwhere(~same)[0].tolist()))
+    return Replay(rule)
+
+
+def _with(form: Form, mistake: Change) -> Change:
+    """Return a form with a mistake in it. A mistake in storing acts last, and any other first."""
+    stores = Change(tuple(cls for cls in mistake.classes if issubclass(cls, Watching)))
+    others = mistake._replace(classes=tuple(c for c in mistake.classes if c not in stores.classes))
+    return others.over(form.change).over(stores)
+
+
+def _largest(table: Floats) -> float:
+    return float(np.abs(table[np.isfinite(table)]).max(initial=0))
 
 
 class Comparison:
-    """One of our agents at given settings, the scripts for it, and its tables on them."""
+    """The runs so far, and the first right form that gives all their tables.
 
-    def __init__(self, like: Any, hyperparameters: dict[str, Any]) -> None:
-        if not isinstance(like, type) or like not in _KINDS:
-            covered = ", ".join(cls.__name__ for cls in _KINDS)
-            raise ValueError(
-                f"diagnose does not cover {describe(like)}: like must be one of {covered}"
-            )
-        for name, value in hyperparameters.items():
-            if isinstance(value, agents.Schedule) or (name == "features" and value is not None):
-                raise ValueError(
-                    f"diagnose covers tables and constant settings, got {name}={describe(value)}"
-                )
-        self.is_bandit, self._hyperparameters = like in _BANDITS, hyperparameters
-        self.ours = ours = like(TinyEnv(self.is_bandit), **hyperparameters)
-        family, next_value, n = _KINDS[like]
-        self.table_name = "values" if next_value == "state" else "q"
-        self.initial: Floats = np.array(getattr(ours, self.table_name))
-        self.recipe = Recipe(
-            family,
-            next_value,
-            alpha=ours.alpha,
-            gamma=getattr(ours, "gamma", 0.0),  # A bandit's target is the reward alone.
-            n=getattr(ours, "n", n),
-            lambda_=getattr(ours, "lambda_", 0.0),
-            epsilon=getattr(ours, "epsilon", None),
-            tau=getattr(ours, "tau", None),
-            first_visit=getattr(ours, "first_visit", False),
-            replacing=getattr(ours, "trace", None) == "replacing",
-        )
-        self.scripts = make_scripts(self.is_bandit, getattr(ours, "n", 1))
-        self.has_integers = False  # whether the latest table that was read holds them
-        self.expected = self.feed(like)
+    Attributes:
+        runs: The runs so far.
+        form: That form.
+        rules: Its rule at the end of each run.
+    """
 
-    def feed(self, make_agent: Callable[..., Any]) -> Tables:
-        """Return the tables of a new learner for each script."""
-        tables: Tables = []
-        for script in self.scripts:
-            env, doing = TinyEnv(self.is_bandit), "it was made"
-            fed: Any = []
-            tables.append([])
-            try:
-                learner = make_agent(env, **self._hyperparameters)
-                for episode in script:
-                    fed.append([])
-                    for step in episode:
-                        fed[-1].append(step)
-                        doing = "it was given the last of these transitions"
-                        learner.update(*step)
-                    doing = f"its {self.table_name} was read after these transitions"
-                    tables[-1].append(self._read(getattr(learner, self.table_name), env))
-            except Exception as error:
-                inner = error.__traceback__ and error.__traceback__.tb_next
-                trace = "".join(traceback.format_exception(type(error), error, inner)).rstrip()
-                lines = [f"It raised {type(error).__name__} when {doing}:", *report.episodes(fed)]
-                raise LearnerError("\n".join([*lines, "", trace])) from error
-        return tables
+    def __init__(self, scope: Scope, subject: Subject, forms: list[Form]) -> None:
+        self._scope, self._subject, self._forms = scope, subject, forms
+        self.form = forms[0]
+        self.runs: list[Run] = []
+        self.rules: list[Rule] = []
 
-    def _read(self, table: Any, env: Any) -> Floats:
-        axes, entries = spans(env)[: self.initial.ndim], table
-        if isinstance(table, Mapping):
-            entries = [entry for key, entry in table.items() if not isinstance(key, tuple)]
+    def search(self, cases: list[Case]) -> Failure | None:
+        """Run the cases in turn, up to the first that fails."""
+        for i, case in enumerate(cases):
+            run = self._subject.play(case)
+            if not self._admit(run):
+                return partial(self._explain, run, cases[i + 1 :])
+            if run.life.error:
+                return partial(self._explain_crash, run)
+        return None
+
+    def passes(self, cases: list[Case]) -> bool:
+        """Return whether these cases go as the form says, without keeping them."""
+        runs = map(self._subject.play, cases)
+        return all(not run.life.error and self._gives(self.form.change, [run]) for run in runs)
+
+    def _admit(self, run: Run) -> bool:
+        """Add a run, if this form or a later one gives all the tables."""
+        result = replay(self._scope, self.form.change, run)
+        if not result.place:
+            self.rules.append(result.rule)
         else:
-            self.has_integers = np.asarray(table).dtype.kind in "iu"
-        if self.is_bandit and len(entries) and all(np.isscalar(entry) for entry in entries):
-            table = {0: table}  # One context needs no row of its own.
-        return read_table(table, axes, self.initial)
-
-    def wrong_entries(self, table: Floats, wanted: list[Floats]) -> Flags:
-        """Return where `table` differs from the last of `wanted`. The exits are not compared."""
-        scale = max(np.abs(past[np.isfinite(past)]).max(initial=0) for past in wanted)
-        same = np.abs(table - wanted[-1]) <= _TOLERANCE * scale
-        same |= ~np.isfinite(table) & ~np.isfinite(wanted[-1])
-        if not self.is_bandit:
-            same[list(EXITS)] = True
-        return np.asarray(~same)
-
-    def explains(self, changes: dict[str, Any], tables: Tables) -> bool:
-        """Return whether the recipe, with these changes, gives all of these tables."""
-        recipe = replace(self.recipe, **changes)
-        for script, seen in zip(self.scripts, tables, strict=True):
-            sketch, predicted = Sketch(recipe, self.initial), [self.initial]
-            for episode, table in zip(script, seen, strict=True):
-                sketch.learn(episode)
-                predicted.append(sketch.table.copy())
-                if self.wrong_entries(table, predicted).any():
-                    return False
+            runs = [*self.runs, run]
+            later = self._forms[self._forms.index(self.form) + 1 :]
+            form = next((form for form in later if self._gives(form.change, runs[::-1])), None)
+            if form is None:
+                return False
+            self.form, self.rules = form, [replay(self._scope, form.change, r).rule for r in runs]
+        self.runs.append(run)
         return True
+
+    def _gives(self, changed: Change, runs: Iterable[Run]) -> bool:
+        return not any(replay(self._scope, changed, run).place for run in runs)
+
+    def _explain_crash(self, run: Run) -> Explanation:
+        play, kind = self._subject.play, type(run.life.error)
+        small = play(shrink(run.case, lambda case: type(play(case).life.error) is kind))
+        return explain_crash(self._scope, (small if small.life.error else run).life)
+
+    def _explain(self, run: Run, rest: list[Case]) -> Explanation:
+        play = self._subject.play
+        # The best evidence fits no right form. Failing that, it breaks with the form so far.
+        is_mixed = any(self._gives(form.change, [run]) for form in self._forms)
+        forms = [self.form] if is_mixed else self._forms
+
+        def fails(run: Run) -> bool:
+            return not any(self._gives(form.change, [run]) for form in forms)
+
+        small = play(shrink(run.case, lambda case: fails(play(case))))
+        small = small if fails(small) else run  # Its randomness may be beyond our seeds.
+        evidence = self._evidence(small, forms[0])
+        if is_mixed:
+            evidence.append("  Another right form gives that, but not its tables elsewhere.")
+        if self._scope.get("tau") and made_nan_by_exp(small.life):
+            return Explanation([OVERFLOW], evidence)
+        mistakes, remarks = self._name([small, run, *map(play, rest), *self.runs])
+        return Explanation(mistakes, evidence, remarks)
+
+    def _evidence(self, run: Run, form: Form) -> list[str]:
+        rule, i, place = replay(self._scope, form.change.over(WORKING), run)
+        seen = run.life.tables[i][place]
+        working = [f"    {text}" for *where, text in rule.lines if where == [i, place]]
+        entry = f"{run.life.table_name}{list(place[self._scope.is_bandit :])}"
+        actions = "" if self._scope.predicts else f" with {run.case.n_actions} actions"
+        return [
+            f"The shortest case that goes wrong, for a new learner{actions}:",
+            *report.episodes(run.life.episodes[: i + 1]),
+            f"  {entry} should be {rule.table[place] + 0.0:.6g}, but is {seen + 0.0:.6g}.",
+            "  The expected value comes from:"
+            if working
+            else "  That episode should not change it.",
+            *report.shortened(working),
+        ]
+
+    def _name(self, runs: list[Run]) -> tuple[list[Mistake], list[str]]:
+        """Return the one mistake or pair that gives every table, and otherwise remarks."""
+        candidates = list(suspects(self._scope))
+        remarks = ["No known mistake explains the difference."]
+        tables = [table for run in runs for table in run.life.tables]
+        if all((table == tables[0].flat[0]).all() for table in tables):
+            # Several mistakes could stop all learning, so that alone is evidence of none of them.
+            has_integers = runs[0].life.has_integers
+            candidates = [each for each in candidates if each.mistake == INTEGERS and has_integers]
+            remarks.append("Its table never changes.")
+        fits = [each.mistake for each in candidates if self._fits([each], self._forms, runs)]
+        if len(fits) > 1:
+            options = [f"{mistake.name}. {mistake.fix}" for mistake in fits]
+            title = "At these settings, each of these would give the same tables:"
+            return [], report.listed(title, options)
+        pairs = [] if fits else list(self._pairs(candidates, runs))
+        return (pairs[0] if len(pairs) == 1 else fits), remarks
+
+    def _pairs(self, candidates: list[Suspect], runs: list[Run]) -> Iterator[list[Mistake]]:
+        # There are many pairs, so leave out any mistake that spoils a run which the learner got
+        # right, and try only two forms.
+        right = [run for run in runs[2:50] if self._gives(self.form.change, [run])][-6:]
+        left = []
+        for mistake, changes in candidates:
+            kept = [c for c in changes if self._gives(_with(self.form, c), right)]
+            left.append(Suspect(mistake, tuple(kept[:2])))
+        forms = list(dict.fromkeys([self.form, *self._forms]))[:2]
+        for pair in combinations(left, 2):
+            if self._fits(pair, forms, runs):
+                yield [each.mistake for each in pair]
+
+    def _fits(self, group: Iterable[Suspect], forms: list[Form], runs: list[Run]) -> bool:
+        for form, *changes in product(forms, *(each.changes for each in group)):
+            if self._gives(_with(form, changes[0].over(changes[-1])), runs):
+                return True
+        return False

@@ -1,155 +1,205 @@
-"""The classic mistakes: what each is called, what to change, and the forms that it takes."""
+"""The classic mistakes in learning: what each is called, what to change, and how it is written."""
 
-import math
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from agents.diagnosis.sketch import Recipe
+import agents
+from agents.diagnosis import slips
+from agents.diagnosis.forms import Sampled
+from agents.diagnosis.report import Mistake
+from agents.diagnosis.rules import Change, change, variant
+from agents.diagnosis.scope import CONTROL, SARSAS, Scope
 
-_VALUES = {
-    "greatest": ("the greatest action value", "use max(q[next_obs])"),
-    "expected": ("the expected action value", "weight q[next_obs] by the chance of each action"),
-    "taken": ("the taken action's value", "wait for the next update, and use its action"),
+_GREATEST, _EXPECTED = "the greatest action value", "the expected action value"
+_TAKEN = "the taken action's value"
+_ADVICE = {
+    _GREATEST: "use max(q[next_obs])",
+    _EXPECTED: "weight q[next_obs] by the chance of each action",
+    _TAKEN: "wait for the next update, and use its action",
 }
+INTEGERS = Mistake(
+    "an integer table that rounds the update",
+    "Make the table of floats, as np.zeros(n) or np.full(n, 0.0) does.",
+)
 
 
-class Mistake(NamedTuple):
-    """One mistake. Each of its forms is a set of changes to the right `Recipe`."""
+class Suspect(NamedTuple):
+    """A mistake, and each way of writing it as a change to the real rule."""
 
-    name: str
-    fix: str
-    topic: str  # what was not checked, if the settings hide the mistake
-    forms: list[dict[str, Any]]
+    mistake: Mistake
+    changes: tuple[Change, ...]
 
 
-def possible_mistakes(right: Recipe, *, is_bandit: bool, has_n: bool) -> Iterator[Mistake]:
+def suspects(scope: Scope) -> Iterator[Suspect]:
     """Yield the mistakes that a learner of this kind can make."""
-    yield Mistake(
-        "an integer table that rounds the update",
-        "Make the table of floats, as np.zeros(n) or np.full(n, 0.0) does.",
-        "the table's number type",
-        [{"rounding": np.trunc}, {"rounding": np.round}],
-    )
-    if right.alpha is None:
-        yield Mistake(
+    yield from _in_tables(scope)
+    if not scope.is_bandit:
+        yield from _at_ends(scope)
+        yield from _in_memory(scope)
+        yield from _in_returns(scope)
+    if scope.like in CONTROL:
+        yield from _in_next_values(scope)
+
+
+def _suspect(name: str, fix: str, *ways: Change | type) -> Suspect:
+    changes = (way if isinstance(way, Change) else change(way) for way in ways)
+    return Suspect(Mistake(name, fix), tuple(changes))
+
+
+def _has_traces(scope: Scope) -> bool:
+    return scope.like in (agents.TDLambda, agents.TrueOnlineTDLambda, agents.SarsaLambda)
+
+
+def _tails(scope: Scope, cls: type, **attributes: object) -> list[type]:
+    spared = (False, True) if scope.like is agents.NStepSarsa else (False,)
+    return [variant(cls, spares_full=spares, **attributes) for spares in spared]
+
+
+def _in_tables(scope: Scope) -> Iterator[Suspect]:
+    yield _suspect(*INTEGERS, slips.Integers, variant(slips.Integers, rounding=np.round))
+    if scope.get("alpha") is None:
+        yield _suspect(
             "a sample average whose count is off by one",
             "Start each count at 0, add 1, and only then divide by it.",
-            "the counts",
-            [{"count_error": 1}, {"count_error": -1}, {"count_error": -1, "least_count": 0}],
+            *(variant(slips.CountOff, error=e, least=n) for e, n in ((1, 1), (-1, 1), (-1, 0))),
         )
-    if is_bandit:
-        return
-    yield from _at_ends(right, has_n)
-    yield from _in_targets(right, has_n)
-    if right.family == "eligibility":
-        used, wanted = ("accumulating", "replacing")[:: 1 if right.replacing else -1]
-        yield Mistake(
-            f"{used} traces where {wanted} ones belong",
-            "On a visit, " + ("set the trace to 1." if right.replacing else "add 1 to the trace."),
-            "the kind of trace (use a lambda_ above 0)",
-            [{"replacing": not right.replacing}],
+    if not _has_traces(scope):
+        yield _suspect(
+            "the old estimate not subtracted from the target",
+            "Move by alpha * (target - estimate), not by alpha * target.",
+            slips.NothingSubtracted,
         )
-
-
-def _at_ends(right: Recipe, has_n: bool) -> Iterator[Mistake]:
-    yield Mistake(
-        "truncation treated as termination",
-        "Leave out the value of next_obs only if terminated; if truncated, bootstrap from it.",
-        "bootstrapping at a time limit",
-        [{"truncation": "terminates"}],
+    yield _suspect(
+        "a reward of 0 skipped",
+        "Learn from every step: `if reward:` is false for 0.",
+        slips.ZeroRewardIgnored,
+        slips.ZeroRewardUnlearned,
     )
-    yield Mistake(
+    for axis, word in enumerate(("state", "action")):
+        if not (scope.predicts if axis else scope.is_bandit):
+            lasts = (False, True) if scope.like in SARSAS else (False,)
+            yield _suspect(
+                f"{word} 0 skipped",
+                f"Test a remembered {word} with `is not None`: `if {word}:` is false for 0.",
+                *(variant(slips.ZeroIsNothing, axis=axis, spares_last=last) for last in lasts),
+            )
+
+
+def _at_ends(scope: Scope) -> Iterator[Suspect]:
+    fix = "Leave out the value of next_obs only if terminated; if truncated, bootstrap from it."
+    yield _suspect("truncation treated as termination", fix, slips.TruncationTerminates)
+    if (scope.get("n") or 1) > 1:
+        name = "truncation treated as termination in an episode's last updates"
+        yield _suspect(name, fix, _tails(scope, slips.TailTerminates)[-1])
+    yield _suspect(
         "bootstrapping from a terminal state whose entry is not zero",
         "If terminated, the return ends with the last reward: leave out the value of next_obs.",
-        "what an exit is worth (use an initial other than 0)",
-        [{"terminal_bootstraps": True}],
+        slips.TerminalBootstraps,
     )
-    has_traces = right.family in ("eligibility", "dutch")
-    if not (has_n or has_traces or right.n > 1):
+    yield _suspect(
+        "bootstrapping when both flags are set",
+        "If terminated, leave out the value of next_obs, whether or not truncated is set too.",
+        slips.BothFlagsBootstrap,
+    )
+
+
+def _in_memory(scope: Scope) -> Iterator[Suspect]:
+    if scope.like in (agents.QLearning, agents.ExpectedSarsa):
         return
-    topic = "what is kept between steps" + " (use an n above 1)" * has_n
-    yield Mistake(
+    yield _suspect(
         "truncation not treated as an episode's end",
         "Finish the episode, and clear what you remember of it, if terminated or truncated.",
-        topic,
-        [{"truncation": "ignored", "own_next_state": own} for own in (False, True)],
+        slips.TruncationIgnored,
     )
-    lingering = [
-        {"carried": how, "own_next_state": own}
-        for how in ("unfinished", "repeated")
-        for own in (False, True)
-    ]
-    if has_traces:
-        yield Mistake(
-            "a trace carried into the next episode",
-            "Set every trace to 0 when an episode ends.",
-            topic,
-            [{"carried": "traces"}, {"carried": "traces", "keeps_old_value": True}],
-        )
-    else:
-        yield Mistake(
-            "a window carried into the next episode",
-            "When an episode ends, make its pending updates and then empty the stored steps.",
-            topic,
-            (lingering if has_n else lingering[2:]) + [{"carried": "repeated", "frozen": True}],
-        )
-    if has_n:
-        yield Mistake(
+    if _has_traces(scope):
+        if scope.get("gamma") * scope.get("lambda_") > 0:
+            yield _suspect(
+                "a trace carried into the next episode",
+                "Set every trace to 0 when an episode ends.",
+                slips.TracesKept,
+                *[slips.NeverFinished] * (scope.like is agents.TrueOnlineTDLambda),
+            )
+        return
+    yield _suspect(
+        "a window carried into the next episode",
+        "When an episode ends, make its pending updates and then empty the stored steps.",
+        slips.WindowKept,
+        *(_tails(scope, slips.NeverFinished) if scope.get("n") else []),
+    )
+    if scope.get("n"):
+        ends = (False, True), (False,), (True,)
+        yield _suspect(
             "the last n-1 updates of an episode never made",
             "When an episode ends, update each step still waiting, with the rewards that it has.",
-            topic,
-            [
-                {"tail_dropped": ends, "lagging_tail": lagging}
-                for ends in (("terminated", "truncated"), ("truncated",), ("terminated",))
-                for lagging in (False, True)
-            ],
+            *(cls for when in ends for cls in _tails(scope, slips.TailDropped, when=when)),
         )
 
 
-def _in_targets(right: Recipe, has_n: bool) -> Iterator[Mistake]:
-    is_monte_carlo = right.family == "window" and right.n == math.inf
-    if has_n:
-        for n, word in (right.n + 1, "many"), (right.n - 1, "few"):
-            if n > 0:
-                fix = f"Each return has one reward too {word}: sum exactly n, then bootstrap."
-                yield Mistake("n off by one", fix, "the exact n", [{"n": n}])
-    if has_n or is_monte_carlo:
-        topic = "discounting (use a gamma below 1" + (" and an n above 1)" if has_n else ")")
-        yield Mistake(
+def _in_returns(scope: Scope) -> Iterator[Suspect]:
+    n, is_monte_carlo = scope.get("n"), scope.like is agents.MonteCarlo
+    for wrong, word in ((n + 1, "many"), (n - 1, "few")) if n else ():
+        if wrong:
+            fix = f"Each return has one reward too {word}: sum exactly n, then bootstrap."
+            yield _suspect("n off by one", fix, change(n=wrong))
+    if scope.get("gamma") < 1 and not is_monte_carlo:
+        fix = "Multiply by gamma once for each step that a reward or a value lies ahead."
+        yield _suspect("gamma left out", fix, change(gamma=1.0))
+    if scope.get("gamma") < 1 and (is_monte_carlo or (n or 1) > 1):
+        yield _suspect(
             "gamma applied once instead of to the power n",
             "Multiply the value that you bootstrap from by gamma ** (the number of rewards).",
-            topic,
-            [{"bootstrap_power": 1}, {"bootstrap_power": 1, "power_in_tail": False}],
+            slips.DiscountPower,
+            *([variant(slips.DiscountPower, least=n)] if n else []),
         )
-        yield Mistake(
+        yield _suspect(
             "gamma not applied to the rewards",
             "Multiply the i-th reward of a return, counted from 0, by gamma ** i.",
-            topic,
-            [{"discounts_rewards": False}]
-            + [{"discounts_rewards": False, "bootstrap_power": 0}] * is_monte_carlo,
+            slips.RewardsUndiscounted,
+            *[change(gamma=1.0)] * is_monte_carlo,
         )
     if is_monte_carlo:
-        used, wanted = ("every-visit", "first-visit")[:: 1 if right.first_visit else -1]
-        times = "only its first visit in an episode" if right.first_visit else "each of its visits"
-        forms = [{"first_visit": not right.first_visit}]
+        first = scope.get("first_visit")
+        used, wanted = ("every-visit", "first-visit")[:: 1 if first else -1]
+        times = "only its first visit in an episode" if first else "each of its visits"
         name, fix = f"{used} where {wanted} belongs", f"Update a state for {times}."
-        yield Mistake(name, fix, "which visits count", forms)
-    if right.next_value == "state":
-        return
-    topic = "which next action counts (use an epsilon above 0)"
-    belongs, advice = _VALUES[right.next_value]
-    for kind, (used, _) in _VALUES.items():
-        if kind != right.next_value:
-            changes = [{"next_value": kind, "at_truncation": at} for at in ("expected", "greatest")]
-            yield Mistake(
-                f"{used} where {belongs} belongs", f"To bootstrap, {advice}.", topic, changes
-            )
-    if right.next_value == "taken":
-        yield Mistake(
-            "the greatest action value where the expected one belongs, at a truncation",
-            f"There is no next action there, so {_VALUES['expected'][1]}.",
-            topic,
-            [{"at_truncation": "greatest"}],
+        yield _suspect(name, fix, change(first_visit=not first))
+    if wanted := scope.get("trace"):
+        used = "accumulating" if wanted == "replacing" else "replacing"
+        fix = "set the trace to 1" if wanted == "replacing" else "add 1 to the trace"
+        name = f"{used} traces where {wanted} ones belong"
+        yield _suspect(name, f"On a visit, {fix}.", change(trace=used))
+
+
+def _in_next_values(scope: Scope) -> Iterator[Suspect]:
+    ways: dict[str, list[Change]]
+    if scope.like in SARSAS:
+        wanted = _TAKEN
+        ways = {
+            _GREATEST: [change(slips.TakenIgnored, slips.Greatest)],
+            _EXPECTED: [change(slips.TakenIgnored)],
+        }
+        yield _suspect(
+            f"{_GREATEST} where the expected one belongs, at a truncation",
+            f"There is no next action there, so {_ADVICE[_EXPECTED]}, or sample one.",
+            slips.Greatest,
+        )
+    else:
+        wanted = _GREATEST if scope.like is agents.QLearning else _EXPECTED
+        ends = (), (slips.Greatest,), (Sampled,)
+        ways = {
+            _GREATEST: [change(agent=agents.QLearning)],
+            _EXPECTED: [change(agent=agents.ExpectedSarsa)],
+            _TAKEN: [change(*end, agent=agents.NStepSarsa) for end in ends],
+        }
+    for used, changes in ways.items():
+        if used != wanted:
+            fix = f"To bootstrap, {_ADVICE[wanted]}."
+            yield _suspect(f"{used} where {wanted} belongs", fix, *changes)
+    if wanted == _GREATEST:
+        yield _suspect(
+            "argmax where max belongs",
+            "Bootstrap from the best action's value, max(q[next_obs]), not from its number.",
+            change(slips.Argmax, agent=agents.ExpectedSarsa),
         )

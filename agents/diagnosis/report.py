@@ -1,9 +1,10 @@
 """What `diagnose` returns, and how it reads. The text is ASCII, so any console can print it."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from agents.diagnosis.scripts import Script, Step
+from agents.diagnosis.cases import Episode, Step
 
 _MOST_LINES = 8
 
@@ -13,16 +14,18 @@ class Report:
     """The outcome of `diagnose`. Print it, or write `assert report.ok, report`.
 
     Attributes:
-        ok: Whether the learner matched ours after every scripted episode.
+        ok: Whether the learner learned and chose as a right one does.
         mistakes: The classic mistakes that explain every difference, if any do.
-        unchecked: What the settings kept the scripts from checking.
+        unchecked: What was not checked, and how it could be.
         text: The whole report.
+        forms: Where a rule has several right forms, which the learner has.
     """
 
     ok: bool
     mistakes: tuple[str, ...]
     unchecked: tuple[str, ...]
     text: str
+    forms: tuple[str, ...] = ()
 
     def __bool__(self) -> bool:
         return self.ok
@@ -31,28 +34,58 @@ class Report:
         return self.text
 
 
+class Mistake(NamedTuple):
+    """What a mistake is called, and what to change."""
+
+    name: str
+    fix: str
+
+
+class Explanation(NamedTuple):
+    """The mistakes that the evidence singles out, the evidence, and any remarks in their place."""
+
+    mistakes: Sequence[Mistake]
+    evidence: list[str]
+    remarks: Sequence[str] = ("No known mistake explains the difference.",)
+    crashed: bool = False
+
+    def lines(self) -> list[str]:
+        """Return the body of a report."""
+        named = [line for m in self.mistakes for line in (f"Mistake: {m.name}.", f"  {m.fix}")]
+        verdict = named or self.remarks
+        return [*verdict, *[""] * bool(verdict), *self.evidence]
+
+
+# A failure. Calling it does the further work of explaining it.
+Failure = Callable[[], Explanation]
+
+
 def call(step: Step) -> str:
     """Return a transition as the call that passed it."""
     return (
-        f"update(obs={step.state}, action={step.action}, reward={step.reward:g}, "
-        f"next_obs={step.next_state}, terminated={step.terminated}, truncated={step.truncated})"
+        f"update(obs={step.obs}, action={step.action}, reward={step.reward:g}, "
+        f"next_obs={step.next_obs}, terminated={step.terminated}, truncated={step.truncated})"
     )
 
 
-def episodes(script: Script) -> list[str]:
-    """Return the lines that list what a new learner was fed."""
+def episodes(given: list[Episode]) -> list[str]:
+    """Return the lines that list what a new learner was given."""
     lines = []
-    for number, episode in enumerate(script, 1):
-        if len(script) > 1:
+    for number, episode in enumerate(given, 1):
+        if len(given) > 1:
             lines.append(f"  episode {number}:")
-        lines += shortened([f"    {call(step)}" for step in episode])
-    return lines
+        lines += [f"    {call(step)}" for step in episode]
+    return shortened(lines)
 
 
-def arithmetic(template: str, numbers: tuple[Any, ...]) -> str:
-    """Return one update, with its numbers filled in."""
-    *given, result = (f"{x + 0.0:.6g}" for x in numbers)
-    return "    " + template.format(*(f"({x})" if x[0] == "-" else x for x in given), result)
+def row(numbers: Iterable[float], digits: int = 6) -> str:
+    """Return numbers as a list."""
+    return "[" + ", ".join(f"{x + 0.0:.{digits}g}" for x in numbers) + "]"
+
+
+def listed(title: str, items: Sequence[str]) -> list[str]:
+    """Return a list under its title, or nothing if it is empty."""
+    return [title, *(f"  - {item}" for item in items)] if items else []
 
 
 def shortened(lines: list[str]) -> list[str]:

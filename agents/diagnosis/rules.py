@@ -1,0 +1,156 @@
+"""Our real rules, run in Python, and the ways to make a small change to one."""
+
+import copy
+import inspect
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
+
+from agents.blocks.traces import Traces
+from agents.blocks.window import Window
+from agents.core.agent import Agent
+from agents.core.arrays import Floats
+from agents.diagnosis.cases import Episode, Step
+from agents.diagnosis.scope import Scope
+
+Place = tuple[int, ...]  # of an entry in a table
+
+
+class Rule(Agent):
+    """The base of the classes that go in front of a real agent, each to override a step of it."""
+
+    compile_after = math.inf
+    window_name: ClassVar[str] = ""
+
+    if TYPE_CHECKING:  # The real agent supplies the settings and tables.
+
+        def __getattr__(self, name: str) -> Any: ...
+
+    @property
+    def table(self) -> Floats:
+        """The table `V` or `Q` itself."""
+        name = "V" if hasattr(type(self), "V") else "Q"
+        return object.__getattribute__(self, name)  # type: ignore[no-any-return]
+
+    @property
+    def window(self) -> Window:
+        """The steps that wait for their update."""
+        return getattr(self, self.window_name)  # type: ignore[no-any-return]
+
+    def waiting(self) -> list[tuple[int, int, float]]:
+        """Return the window's steps."""
+        return [self.window[i] for i in range(len(self.window))]
+
+    def begin(self) -> None:
+        """Prepare the tables."""
+
+    def follow(self, episode: Episode, seen: Floats) -> Self:
+        """Learn from an episode, after which the user's learner held `seen`."""
+        for step in episode:
+            self.take(step)
+        return self
+
+    def take(self, step: Step) -> None:
+        """Learn from a transition."""
+        self.update(*step)
+
+
+class Watching(Rule):
+    """A rule whose every use of an entry of `V` or `Q` goes through `recall` and `store`."""
+
+    def __getattribute__(self, name: str) -> Any:
+        value = object.__getattribute__(self, name)
+        return Entries(value, self.recall, self.store) if name in ("V", "Q") else value
+
+    def recall(self, place: Place) -> float:
+        """Return an entry."""
+        return self.table[place]  # type: ignore[no-any-return]
+
+    def store(self, place: Place, value: float) -> None:
+        """Set an entry."""
+        self.table[place] = value
+
+
+class Entries(NamedTuple):
+    """Stands in for an array, and hands its single entries to two functions."""
+
+    array: Floats
+    recall: Callable[[Place], float]
+    store: Callable[[Place, float], None]
+
+    @property
+    def flat(self) -> Self:
+        """The same entries, along one axis."""
+        shape = self.array.shape
+        return type(self)(
+            self.array.ravel(),
+            lambda place: self.recall(divmod(place[0], shape[-1])[-len(shape) :]),
+            lambda place, value: self.store(divmod(place[0], shape[-1])[-len(shape) :], value),
+        )
+
+    def __getitem__(self, key: Any) -> Any:
+        place = key if isinstance(key, tuple) else (key,)
+        return self.recall(place) if len(place) == self.array.ndim else self.array[key]
+
+    def __setitem__(self, key: Any, value: float) -> None:
+        self.store(key if isinstance(key, tuple) else (key,), value)
+
+
+class Change(NamedTuple):
+    """A small change to a rule.
+
+    Attributes:
+        classes: Subclasses of `Rule`, `Window` or `Traces`, which go in front of the real ones.
+        settings: Pairs of a setting and its new value.
+        agent: Another of our agents, to use instead.
+    """
+
+    classes: tuple[type, ...] = ()
+    settings: tuple[tuple[str, Any], ...] = ()
+    agent: type | None = None
+
+    def over(self, inner: "Change") -> "Change":
+        """Return both changes. This one's methods are called first."""
+        classes = tuple(dict.fromkeys(self.classes + inner.classes))
+        return Change(classes, inner.settings + self.settings, self.agent or inner.agent)
+
+
+def change(*classes: type, agent: type | None = None, **settings: Any) -> Change:
+    """Return a `Change`."""
+    return Change(classes, tuple(settings.items()), agent)
+
+
+@lru_cache(maxsize=256)
+def variant(cls: type, **attributes: Any) -> type:
+    """Return a subclass with other class attributes."""
+    return type(cls.__name__, (cls,), attributes)
+
+
+def make_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
+    """Return a new agent of ours, with a change."""
+    cls, known = _combine(changed.agent or scope.like, changed.classes)
+    settings = scope.settings | dict(changed.settings)
+    rule: Rule = cls(scope.envs[n_actions], seed=0, **{k: settings[k] for k in known & {*settings}})
+    rule.begin()
+    return rule
+
+
+@lru_cache(maxsize=2048)
+def _combine(agent: type, classes: tuple[type, ...]) -> tuple[type, set[str]]:
+    """Return the changed class, and the names of its settings."""
+    body: dict[str, Any] = {}
+    for name, part in _parts(agent).items():
+        if isinstance(part, Window):
+            body["window_name"] = name
+        if fronts := tuple(cls for cls in classes if issubclass(cls, type(part))):
+            body[name] = copy.copy(part)
+            body[name].__class__ = type(type(part).__name__, fronts, {})
+    fronts = tuple(cls for cls in classes if issubclass(cls, Rule))
+    cls = type(agent.__name__, (*fronts, Rule, agent), body)
+    return cls, set(inspect.signature(cls).parameters)
+
+
+@lru_cache
+def _parts(agent: type) -> dict[str, Any]:
+    return dict(inspect.getmembers(agent, lambda member: isinstance(member, Window | Traces)))

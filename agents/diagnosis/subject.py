@@ -1,0 +1,176 @@
+"""The learner under test: making it, seeding it, calling it and reading its table."""
+
+import inspect
+import math
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
+from types import FunctionType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from agents.core.agent import Agent
+from agents.core.arrays import Floats
+from agents.core.global_state import own_generators
+from agents.core.spaces import spans
+from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
+from agents.diagnosis.scope import Scope
+from agents.running.tables import read_table
+
+_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
+
+
+class Life:
+    """One new learner, and what has happened to it.
+
+    Attributes:
+        episodes: The transitions that it has been given.
+        tables: Its table after each episode of a case.
+        doing: What it was last asked to do.
+        error: What it raised, which ended its life.
+        faults: NumPy's floating-point messages since its latest `act` began.
+    """
+
+    def __init__(self, scope: Scope, n_actions: int) -> None:
+        self.n_actions, self.env = n_actions, TinyEnv(scope.n_states, n_actions)
+        self.learner: Any = None
+        self.episodes: list[Episode] = []
+        self.tables: list[Floats] = []
+        self.doing, self.table_name = "it was made", "values" if scope.predicts else "q"
+        self.error: Exception | None = None
+        self.faults: set[str] = set()
+        self.has_integers = False
+        self._scope, self._axes = scope, spans(self.env)[: 1 if scope.predicts else 2]
+        self._actions, self._is_open = spans(self.env)[1], False
+
+    def act(self, obs: int) -> int:
+        """Return the learner's action."""
+        self.doing = f"act({obs}) was called"
+        self.faults.clear()
+        return self._actions.check("the action from act", self.learner.act(obs))
+
+    def update(self, step: Step) -> None:
+        """Give the learner a transition."""
+        if not self._is_open:
+            self.episodes.append([])
+        self.episodes[-1].append(step)
+        self._is_open = not step.ends
+        self.doing = "update was called"
+        self.learner.update(*step)
+
+    def read(self) -> Floats:
+        """Return a copy of its table."""
+        names = ("values", "V") if self._scope.predicts else ("q", "values", "Q")
+        self.doing = f"its {names[0]} was read"
+        found = (name for name in names if not callable(getattr(self.learner, name, len)))
+        self.table_name = next(found, names[0])
+        entries = table = getattr(self.learner, self.table_name)
+        if isinstance(table, Mapping):
+            entries = [entry for key, entry in table.items() if not isinstance(key, tuple)]
+        else:
+            self.has_integers = np.asarray(table).dtype.kind in "iu"
+        if self._scope.is_bandit and len(entries) and np.isscalar(next(iter(entries))):
+            table = {0: table}  # One context needs no row of its own.
+        return read_table(table, self._axes, self._scope.ours.initial)
+
+    def write(self, message: str) -> None:
+        """Note a floating-point fault, for `np.errstate`."""
+        self.faults.add(message)
+
+
+class Run(NamedTuple):
+    """A case, and the life of the learner that went through it."""
+
+    case: Case
+    life: Life
+
+
+class Subject:
+    """Makes the user's learners. `passes_seed` gives a seed even to a plain `**keywords`."""
+
+    def __init__(self, make_agent: Callable[..., Any], scope: Scope, passes_seed: bool) -> None:
+        self._make, self._scope = make_agent, scope
+        self.parameters: Mapping[str, inspect.Parameter] = {}
+        with suppress(ValueError, TypeError):  # Some callables have no signature.
+            self.parameters = inspect.signature(make_agent).parameters
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in self.parameters.values())
+        self._takes_seed = "seed" in self.parameters or (takes_any and passes_seed)
+        self._shared: dict[type, list[Any]] = {}
+
+    def live(self, n_actions: int, seed: int, work: Callable[[Life], None] | None = None) -> Life:
+        """Make a learner whose random numbers depend on `seed` alone, and put it to work."""
+        life = Life(self._scope, n_actions)
+        life.env.action_space.seed(seed)
+        life.env.np_random = np.random.default_rng([seed, 1])
+        settings = self._scope.settings | ({"seed": seed} if self._takes_seed else {})
+        try:
+            with np.errstate(all="log", call=life), ExitStack() as stack:
+                life.learner = learner = self._make(life.env, **settings)
+                if isinstance(learner, Agent):
+                    learner.compile_after = math.inf
+                # Only now, as a constructor may fix a seed, and lives must not repeat each other.
+                stack.enter_context(own_generators(seed))
+                for i, generator in enumerate(self._generators(learner)):
+                    stack.enter_context(_seeded(generator, [seed, 2, i]))
+                if work:
+                    work(life)
+        except Exception as error:
+            life.error = error
+        return life
+
+    def play(self, case: Case) -> Run:
+        """Take a new learner through a case."""
+
+        def work(life: Life) -> None:
+            for episode in case.episodes:
+                for step in episode:
+                    life.update(step._replace(action=life.act(step.obs)) if case.driven else step)
+                life.tables.append(life.read())
+
+        return Run(case, self.live(case.n_actions, case.seed, work))
+
+    def _generators(self, learner: Any) -> list[Any]:
+        """Return the generators in a learner, in its parts, in its class and in its module."""
+        cls = type(learner)
+        if cls not in self._shared:
+            members = [member for base in cls.__mro__ for member in vars(base).values()]
+            modules = {id(m.__globals__): m.__globals__ for m in members if type(m) is FunctionType}
+            names = [value for module in modules.values() for value in module.values()]
+            self._shared[cls] = _only_generators([*members, *names])
+        own = _attributes(learner)
+        parts = [value for part in own for value in _attributes(part)]
+        return _only_generators([*own, *parts, *self._shared[cls]])
+
+
+def can_act(learner: Any) -> bool:
+    """Return whether a learner has an `act`. An `Agent` without `choose` only inherits the name."""
+    cls = type(learner)
+    if issubclass(cls, Agent) and cls.act is Agent.act and cls.choose is Agent.choose:
+        return False
+    return callable(getattr(learner, "act", None))
+
+
+def _attributes(owner: Any) -> list[Any]:
+    return list(getattr(owner, "__dict__", {}).values())
+
+
+def _only_generators(values: Iterable[Any]) -> list[Any]:
+    return list({id(value): value for value in values if type(value) in _GENERATORS}.values())
+
+
+@contextmanager
+def _seeded(generator: Any, seed: list[int]) -> Iterator[None]:
+    """Seed a generator in place, and afterwards put it back."""
+    with ExitStack() as stack:
+        if isinstance(generator, random.Random):
+            stack.callback(generator.setstate, generator.getstate())
+            generator.seed(str(seed))
+        elif isinstance(generator, np.random.RandomState):
+            stack.callback(generator.set_state, generator.get_state(legacy=False))
+            generator.seed(seed)
+        else:
+            bits = generator.bit_generator
+            stack.callback(setattr, bits, "state", bits.state)
+            bits.state = type(bits)(seed).state
+        yield
