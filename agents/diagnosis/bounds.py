@@ -85,7 +85,7 @@ def _explain(scope: Scope, runs: list[Run]) -> Explanation:
     _, pull = min(wrongs, key=lambda pair: (-pair[0], pair[1].t))
     extra = next(extra for extra in _COUNTS if not _fits([pull], _right, extra))
     evidence = [
-        f"After {pull.t} pulls, the counts are {report.row(pull.counts)} and the estimates are "
+        f"Before pull {pull.t + 1}, the counts are {report.row(pull.counts)} and the estimates are "
         f"{report.row(pull.estimates)}.",
         f"  With t = {pull.t + extra}, the bounds are "
         f"{report.row(_right(pull, pull.bonuses(extra)))}, but act chose arm {pull.arm}.",
@@ -105,6 +105,9 @@ def _changes(c: float) -> Iterator[tuple[Mistake, Score]]:
         "the bonus subtracted": lambda p, bonus: p.estimates - bonus,
         "c left out": lambda p, bonus: p.estimates + bonus / c,
         "c under the square root": lambda p, bonus: p.estimates + bonus / np.sqrt(c),
+        "1 added to each count": lambda p, bonus: (
+            p.estimates + bonus * np.sqrt(p.counts / (p.counts + 1))
+        ),
         "the square root left out": lambda p, bonus: p.estimates + bonus**2 / c,
     }
     for name, score in scores.items():

@@ -1,16 +1,16 @@
 """The tiny environment, the seeded episodes to search, and how a failing case is shrunk."""
 
+import random
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import gymnasium
-import numpy as np
 
 N_STATES = 7
 EXIT = N_STATES - 1  # only ever terminal, so its entry is never compared
 LONGEST_WINDOW = 100
 _REWARDS = (0.0, 0.0, 1.0, 1.0, 2.0, 3.0, -1.0, -2.0, 0.5)
-_SHRINKING_STEPS = 4000  # the work that shrinking may take
+_SHRINKING_STEPS = 2000  # the work that shrinking may take
 
 TERMINATED, TRUNCATED, BOTH = (True, False), (False, True), (True, True)
 
@@ -73,19 +73,20 @@ class Maker:
 
     def __init__(self, n_states: int, sizes: Sequence[int], seed: int) -> None:
         self._states, self._sizes = range(max(1, n_states - 1)), sizes
-        self._exit, self._rng = n_states - 1, np.random.default_rng(seed)
+        self._exit, self._rng = n_states - 1, random.Random(seed)
 
     def general(self, n: int) -> list[Case]:
         """Return cases of every kind, shortest first, with episodes on both sides of `n` steps."""
+        pick = self._rng.choice
         lengths = [1, 2, 3, 4, 6, 9] + [n - 1, n, n + 1, n + 2] * (6 < n <= LONGEST_WINDOW)
         plans = [
-            [self._pick(lengths[: most + 1]) for _ in range(episodes - 1)] + [lengths[most]]
+            [pick(lengths[: most + 1]) for _ in range(episodes - 1)] + [lengths[most]]
             for most in range(len(lengths))
             for episodes in ((1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 4, 8) if most < 6 else (2, 2))
         ]
-        plans += [[LONGEST_WINDOW + 20, 2], [self._pick(lengths[:4]) for _ in range(60)]]
+        plans += [[LONGEST_WINDOW + 20, 2], [pick(lengths[:4]) for _ in range(60)]]
         # Large rewards get past an integer table's rounding; small ones keep a softmax soft.
-        cases = [self.case(plan, scale=self._pick((1, 1, 40))) for plan in plans]
+        cases = [self.case(plan, scale=pick((1, 1, 40))) for plan in plans]
         return sorted(cases, key=lambda case: case.size)
 
     def without_exits(self, ending: tuple[bool, bool]) -> list[Case]:
@@ -112,17 +113,18 @@ class Maker:
         n_actions: int = 0,
     ) -> Case:
         """Return episodes of these lengths. They keep to a few states, so that those recur."""
-        n_actions = n_actions or self._pick(self._sizes)
-        states = self._rng.permutation(self._states)[: self._pick((2, 3, 3, 6))].tolist()
+        pick = self._rng.choice
+        n_actions = n_actions or pick(self._sizes)
+        states = self._rng.sample(self._states, min(len(self._states), pick((2, 3, 3, 6))))
         episodes = []
         for length in lengths:
-            ending = self._pick(endings)
-            path = [self._pick(states) for _ in range(length + 1)]
+            ending = pick(endings)
+            path = [pick(states) for _ in range(length + 1)]
             if ending[0] and has_exit:
                 path[-1] = self._exit
             episode = []
             for t in range(length):
-                action, reward = self._pick(range(n_actions)), scale * self._pick(_REWARDS)
+                action, reward = pick(range(n_actions)), scale * pick(_REWARDS)
                 flags = ending if t == length - 1 else (False, False)
                 episode.append(Step(path[t], action, reward, path[t + 1], *flags))
             episodes.append(episode)
@@ -130,10 +132,7 @@ class Maker:
 
     def seed(self) -> int:
         """Return a seed for one more learner."""
-        return int(self._rng.integers(2**31))
-
-    def _pick(self, options: Sequence[Any]) -> Any:
-        return options[int(self._rng.random() * len(options))]
+        return self._rng.getrandbits(31)
 
 
 def shrink(case: Case, fails: Callable[[Case], bool]) -> Case:
@@ -161,6 +160,9 @@ def _smaller(episodes: list[Episode]) -> Iterator[list[Episode]]:
             if start:  # The step before the gap now leads where the gap did.
                 kept[start - 1] = Step(*kept[start - 1][:3], *episode[stop - 1][3:])
             yield [*episodes[:i], kept, *episodes[i + 1 :]]
+        if episode[-1][4:] == BOTH:  # That would distract, unless it is the cause.
+            plain = [*episode[:-1], episode[-1]._replace(truncated=False)]
+            yield [*episodes[:i], plain, *episodes[i + 1 :]]
 
 
 def _stretches(length: int) -> Iterator[tuple[int, int]]:

@@ -30,13 +30,16 @@ class _Situation(NamedTuple):
     lives: int = 1  # With more than one, each is short, and still has untried actions.
 
 
-_SITUATIONS = (
+_MODERATE = (
     _Situation((-1, -3)),
     _Situation((0, 0, 0, 0), state=0),
     _Situation((-2, -0.5, -0.5, -1, -0.5)),
     _Situation((0.25, -0.5, 2, 0.125)),
+    _Situation((-2, -2, -2, 0, -2)),
     _Situation((-2.0625, -2.125, -2.03125), state=0),
-    _Situation((2, 2, 2, 2), lives=100),
+    _Situation((2, 2, 2, 2), lives=200),
+)
+_EXTREME = (
     _Situation((1e5, 3e5, 2e5)),
     _Situation((-2002, -2000, -3e5, -2004)),
     _Situation((-2e5, -1e5)),
@@ -58,7 +61,7 @@ class Choices:
 
     def search(self) -> Failure | None:
         """Try each situation until its chances are shown to be right or wrong."""
-        for situation in _SITUATIONS:
+        for situation in _MODERATE + _EXTREME:
             life = self._observe(situation, _MOST_CHOICES, stops=True)
             if life.error:
                 return partial(explain_crash, self._scope, life)
@@ -78,7 +81,7 @@ class Choices:
         if is_extreme and has_fault(life, "flow encountered in exp"):
             return Explanation([OVERFLOW], evidence)
         self._tallies = {}
-        for situation in _SITUATIONS[:6]:
+        for situation in _MODERATE:
             self._observe(situation, _TO_NAME, stops=False)
         return Explanation(name_mistakes(self._right, list(self._tallies.values())), evidence)
 
@@ -99,9 +102,10 @@ class Choices:
         start = np.broadcast_to(scope.ours.initial, shape)[s]
         moves = np.resize(situation.offsets, life.n_actions) * (self._right.tau or 1)
         first_rewards = dict(enumerate((start + moves / (scope.get("alpha") or 1)).tolist()))
-        # The first choice is not counted, as a table need not exist before the first update.
+        # A table need not exist before the first update, and only many lives can test that choice.
         estimates: list[float] = []
-        tally, watches = None, False
+        tally = self._tally(situation, start.tolist()) if situation.lives > 1 else None
+        watches = False
         for t in range(choices + 1):
             if not scope.is_bandit and t % 3:
                 # A choice may be made in the update before it, or be left over from a truncation.

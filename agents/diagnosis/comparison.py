@@ -20,6 +20,7 @@ from agents.diagnosis.subject import Run, Subject
 from agents.diagnosis.working import WORKING
 
 TOLERANCE = 1e-5  # of the largest entry so far, which lets float32 pass
+_LONGEST_FOR_PAIRS = 30  # steps in the shortest failure, as every pair has to go through it
 
 
 class Replay(NamedTuple):
@@ -161,7 +162,11 @@ class Comparison:
             options = [f"{mistake.name}. {mistake.fix}" for mistake in fits]
             title = "At these settings, each of these would give the same tables:"
             return [], report.listed(title, options)
-        pairs = [] if fits else list(self._pairs(candidates, runs))
+        pairs = (
+            []
+            if fits or runs[0].case.size > _LONGEST_FOR_PAIRS
+            else list(self._pairs(candidates, runs))
+        )
         return (pairs[0] if len(pairs) == 1 else fits), remarks
 
     def _pairs(self, candidates: list[Suspect], runs: list[Run]) -> Iterator[list[Mistake]]:

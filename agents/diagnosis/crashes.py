@@ -26,15 +26,16 @@ def explain_crash(scope: Scope, life: Life) -> Explanation:
     trace = traceback.TracebackException.from_exception(error)
     theirs = [frame for frame in trace.stack if not _is_ours(frame.filename)]
     trace.stack = traceback.StackSummary.from_list(theirs)
-    after = ", after these transitions" if life.episodes else ""
+    after = ", after these transitions:" if life.episodes else "."
     lines = [
-        f"It raised {type(error).__name__} when {life.doing}{after}:",
+        f"It raised {type(error).__name__} when {life.doing}{after}",
         *report.episodes(life.episodes),
         "",
         "".join(trace.format()).rstrip(),
     ]
     mistakes = []
-    if scope.get("tau") and (made_nan_by_exp(life) or "math range error" in str(error)):
+    overflowed = has_fault(life, "overflow encountered in exp") or "math range error" in str(error)
+    if scope.get("tau") and (overflowed or made_nan_by_exp(life)):
         mistakes = [OVERFLOW]
     elif scope.like is agents.UCB and not life.episodes and _took_log_of_zero(life, error):
         mistakes = [_LOG_OF_ZERO]
@@ -60,4 +61,4 @@ def _took_log_of_zero(life: Life, error: Exception) -> bool:
 
 
 def _is_ours(filename: str) -> bool:
-    return Path(filename).parent == Path(__file__).parent
+    return Path(filename).is_relative_to(Path(agents.__file__).parent)

@@ -119,7 +119,8 @@ def _in_memory(scope: Scope) -> Iterator[Suspect]:
                 "a trace carried into the next episode",
                 "Set every trace to 0 when an episode ends.",
                 slips.TracesKept,
-                *[slips.NeverFinished] * (scope.like is agents.TrueOnlineTDLambda),
+                *[slips.NeverFinished, slips.OnlyOldValueCleared]
+                * (scope.like is agents.TrueOnlineTDLambda),
             )
         return
     yield _suspect(

@@ -129,6 +129,11 @@ def variant(cls: type, **attributes: Any) -> type:
 
 def make_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
     """Return a new agent of ours, with a change."""
+    return copy.copy(_unused_rule(scope, changed, n_actions))
+
+
+@lru_cache(maxsize=16)
+def _unused_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
     cls, known = _combine(changed.agent or scope.like, changed.classes)
     settings = scope.settings | dict(changed.settings)
     rule: Rule = cls(scope.envs[n_actions], seed=0, **{k: settings[k] for k in known & {*settings}})

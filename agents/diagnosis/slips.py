@@ -164,6 +164,14 @@ class NeverFinished(_Tail):
         self.make_full_update(s, terminated)
 
 
+class OnlyOldValueCleared(Rule):
+    """True online TD(λ) that ends an episode with V_old ← 0 alone."""
+
+    def finish(self, s: int, terminated: bool) -> None:
+        """Keep the traces."""
+        self.V_old = 0.0
+
+
 class WindowKept(Rule):
     """The last updates are made, but their steps stay."""
 

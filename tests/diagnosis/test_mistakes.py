@@ -73,6 +73,7 @@ PLANTED = [
     (plain.NStepTD, TAIL + "terminated", TAIL + "True", "truncation treated as termination in an"),
     (Q, "self.gamma * future", "future", "gamma left out"),
     (Q, " - self.q[obs, action])", ")", "the old estimate not subtracted"),
+    (plain.TrueOnlineTDLambda, "self.z[:], self.old = 0, None", "self.old = 0", "a trace carried"),
     (Q, "np.max(", "np.argmax(", "argmax where max belongs"),
     (
         plain.NStepSarsa,
@@ -119,6 +120,16 @@ def test_two_mistakes_at_once():
         (edited(plain.ExpectedSarsa, "epsilon / self.k", "epsilon / 2"), ExpectedSarsa, STEP),
         # With two arms, this is the same as leaving the greedy one out of exploring.
         (lambda env: GREEDY(env, epsilon=0.2), agents.EpsilonGreedy, {}),
+        (
+            edited(GREEDY, "< self.epsilon", "< self.epsilon or not max(self.q[obs])"),
+            agents.EpsilonGreedy,
+            {},
+        ),
+        (
+            edited(GREEDY, "self.pick(obs)", "self.pick(obs) * self.counts.any()"),
+            agents.EpsilonGreedy,
+            {},
+        ),
         (edited(plain.UCB, " + 1)", " + 2)"), agents.UCB, {"c": 2}),
     ],
 )
