@@ -43,7 +43,8 @@ def replay(scope: Scope, changed: Change, run: Run) -> Replay:
         scale = max(scale, moved, _largest(table))
         same = np.abs(table - seen) <= TOLERANCE * scale
         same[EXIT:] = True
-        if not same.all() and not (same := same | ~(np.isfinite(table) | np.isfinite(seen))).all():
+        same |= ~np.isfinite(table) & ~np.isfinite(seen)
+        if not same.all():
             return Replay(rule, i, tuple(np.argwhere(~same)[0].tolist()))
     return Replay(rule)
 
@@ -137,20 +138,19 @@ class Comparison:
         working = [f"    {text}" for *where, text in rule.lines if where == [i, place]]
         entry = f"{run.life.table_name}{list(place[self._scope.is_bandit :])}"
         actions = "" if self._scope.predicts else f" with {run.case.n_actions} actions"
+        title = "The expected value comes from:" if working else "That episode must not move it."
         return [
             f"The shortest case that goes wrong, for a new learner{actions}:",
             *report.episodes(run.life.episodes[: i + 1]),
             f"  {entry} should be {rule.table[place] + 0.0:.6g}, but is {seen + 0.0:.6g}.",
-            "  The expected value comes from:"
-            if working
-            else "  That episode should not change it.",
+            f"  {title}",
             *report.shortened(working),
         ]
 
     def _name(self, runs: list[Run]) -> tuple[list[Mistake], list[str]]:
         """Return the one mistake or pair that gives every table, and otherwise remarks."""
         candidates = list(suspects(self._scope))
-        remarks = ["No known mistake explains the difference."]
+        remarks = [report.UNKNOWN]
         tables = [table for run in runs for table in run.life.tables]
         if all((table == tables[0].flat[0]).all() for table in tables):
             # Several mistakes could stop all learning, so that alone is evidence of none of them.
@@ -162,12 +162,10 @@ class Comparison:
             options = [f"{mistake.name}. {mistake.fix}" for mistake in fits]
             title = "At these settings, each of these would give the same tables:"
             return [], report.listed(title, options)
-        pairs = (
-            []
-            if fits or runs[0].case.size > _LONGEST_FOR_PAIRS
-            else list(self._pairs(candidates, runs))
-        )
-        return (pairs[0] if len(pairs) == 1 else fits), remarks
+        if fits or runs[0].case.size > _LONGEST_FOR_PAIRS:
+            return fits, remarks
+        pairs = list(self._pairs(candidates, runs))
+        return (pairs[0] if len(pairs) == 1 else []), remarks
 
     def _pairs(self, candidates: list[Suspect], runs: list[Run]) -> Iterator[list[Mistake]]:
         # There are many pairs, so leave out any mistake that spoils a run which the learner got

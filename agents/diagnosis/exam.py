@@ -45,9 +45,8 @@ class Exam:
 
     def unchecked(self) -> list[str]:
         """Return what was not checked, with advice that the learner's constructor allows."""
-        topics = []
+        topics, known = [], {*self._subject.parameters, *self._scope.settings}
         for topic, wanted in self._hidden:
-            known = {*self._subject.parameters, *self._scope.settings}
             missing = " and ".join(f"{name}=" for name in wanted if name not in known)
             first = f"let your class take {missing}, and " if missing else ""
             advice = f" ({first}use {' and '.join(wanted.values())})" if wanted else ""
@@ -126,9 +125,8 @@ class Exam:
             return tables.search(both + plain)
         self.forms.append("it relies on a terminal state's entry staying 0, as the book does")
         if not np.any(self._scope.ours.initial):
-            self._hidden.insert(
-                0, ("what an exit is worth", {"initial": "an initial other than 0"})
-            )
+            wanted = {"initial": "an initial other than 0"}
+            self._hidden.insert(0, ("what an exit is worth", wanted))
         return None
 
     def _check_choices(self, tables: Comparison) -> Failure | None:
@@ -148,9 +146,8 @@ class Exam:
         draws = [draw for rule in tables.rules for draw in rule.draws]
         if odds.are_wrong(draws):
             others = [form for form in forms if not form.samples]
-            return Comparison(self._scope, self._subject, others).search(
-                [r.case for r in tables.runs]
-            )
+            cases = [run.case for run in tables.runs]
+            return Comparison(self._scope, self._subject, others).search(cases)
         if all(is_greedy for _, is_greedy in draws):
             name = "tau" if self._scope.get("tau") else "epsilon"
             topic = "whether the action at a truncation is sampled, or always greedy"

@@ -223,9 +223,8 @@ def _orders(scope: Scope) -> list[Form]:
         if scope.like is not agents.LambdaReturn:
             forms.append(Form((*forward, "the value at a truncation is read once"), change(cls)))
         if shows_order:
-            forms.append(
-                Form((f"{updates} are made newest first",), change(variant(cls, order=-1)))
-            )
+            backward = change(variant(cls, order=-1))
+            forms.append(Form((f"{updates} are made newest first",), backward))
     if scope.like is agents.LambdaReturn and shows_order:
         forms.append(Form((f"{updates} are summed",), change(variant(TargetsFirst, summed=True))))
     return forms

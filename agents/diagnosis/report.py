@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from agents.diagnosis.cases import Episode, Step
 
+UNKNOWN = "No known mistake explains the difference."
 _MOST_LINES = 8
 
 
@@ -46,7 +47,7 @@ class Explanation(NamedTuple):
 
     mistakes: Sequence[Mistake]
     evidence: list[str]
-    remarks: Sequence[str] = ("No known mistake explains the difference.",)
+    remarks: Sequence[str] = (UNKNOWN,)
     crashed: bool = False
 
     def lines(self) -> list[str]:

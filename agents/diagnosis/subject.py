@@ -87,15 +87,14 @@ class Run(NamedTuple):
 
 
 class Subject:
-    """Makes the user's learners. `passes_seed` gives a seed even to a plain `**keywords`."""
+    """Makes the user's learners. `offers_seed` tries a seed even on one that does not name it."""
 
-    def __init__(self, make_agent: Callable[..., Any], scope: Scope, passes_seed: bool) -> None:
+    def __init__(self, make_agent: Callable[..., Any], scope: Scope, offers_seed: bool) -> None:
         self._make, self._scope = make_agent, scope
         self.parameters: Mapping[str, inspect.Parameter] = {}
         with suppress(ValueError, TypeError):  # Some callables have no signature.
             self.parameters = inspect.signature(make_agent).parameters
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in self.parameters.values())
-        self._takes_seed = "seed" in self.parameters or (takes_any and passes_seed)
+        self._takes_seed = "seed" in self.parameters or offers_seed
         self._shared: dict[type, list[Any]] = {}
 
     def live(self, n_actions: int, seed: int, work: Callable[[Life], None] | None = None) -> Life:
@@ -103,10 +102,9 @@ class Subject:
         life = Life(self._scope, n_actions)
         life.env.action_space.seed(seed)
         life.env.np_random = np.random.default_rng([seed, 1])
-        settings = self._scope.settings | ({"seed": seed} if self._takes_seed else {})
         try:
             with np.errstate(all="log", call=life), ExitStack() as stack:
-                life.learner = learner = self._make(life.env, **settings)
+                life.learner = learner = self._new_learner(life.env, seed)
                 if isinstance(learner, Agent):
                     learner.compile_after = math.inf
                 # Only now, as a constructor may fix a seed, and lives must not repeat each other.
@@ -129,6 +127,15 @@ class Subject:
                 life.tables.append(life.read())
 
         return Run(case, self.live(case.n_actions, case.seed, work))
+
+    def _new_learner(self, env: TinyEnv, seed: int) -> Any:
+        if self._takes_seed:
+            try:
+                return self._make(env, **self._scope.settings, seed=seed)
+            except TypeError:
+                if "seed" in self.parameters:
+                    raise
+        return self._make(env, **self._scope.settings)
 
     def _generators(self, learner: Any) -> list[Any]:
         """Return the generators in a learner, in its parts, in its class and in its module."""

@@ -62,6 +62,15 @@ def test_a_verdict_repeats_and_leaves_global_generators_alone():
     assert diagnose(wrong, agents.EpsilonGreedy, seed=1) != first
 
 
+def test_a_given_seed_reaches_a_constructor_that_can_take_it():
+    def needs_seed(env, *, seed, **settings):
+        return WindowTD(env, **settings)
+
+    assert diagnose(needs_seed, NStepTD, alpha=0.5).ok
+    assert diagnose(lambda env, **kw: needs_seed(env, **kw), NStepTD, alpha=0.5, seed=3).ok
+    assert diagnose(lambda env, **kw: WindowTD(env, **kw), NStepTD, alpha=0.5, seed=3).ok
+
+
 def test_a_tally_keeps_to_its_rate_of_false_alarms(monkeypatch):
     def alarms(truth):
         rng, count = np.random.default_rng(0), 0
