@@ -15,7 +15,7 @@ from agents.diagnosis.crashes import OVERFLOW, explain_crash, has_fault
 from agents.diagnosis.exploration import Exploration, name_mistakes
 from agents.diagnosis.odds import Tally
 from agents.diagnosis.report import Explanation, Failure
-from agents.diagnosis.scope import Scope
+from agents.diagnosis.scope import SARSAS, Scope
 from agents.diagnosis.subject import Life, Subject
 
 _MOST_CHOICES = 9000  # in one situation
@@ -28,13 +28,14 @@ class _Situation(NamedTuple):
     offsets: tuple[float, ...]  # of the estimates from their start, in units of τ if there is one
     state: int = 3
     lives: int = 1  # With more than one, each is short, and still has untried actions.
+    midway: bool = False  # Sarsa may make a choice in the update before it, by other code.
 
 
 _MODERATE = (
     _Situation((-1, -3)),
     _Situation((0, 0, 0, 0), state=0),
-    _Situation((-2, -0.5, -0.5, -1, -0.5)),
-    _Situation((0.25, -0.5, 2, 0.125)),
+    _Situation((-2, -0.5, -0.5, -1, -0.5), midway=True),
+    _Situation((0.25, -0.5, 2, 0.125), midway=True),
     _Situation((-2, -2, -2, 0, -2)),
     _Situation((-2.0625, -2.125, -2.03125), state=0),
     _Situation((2, 2, 2, 2), lives=200),
@@ -42,7 +43,7 @@ _MODERATE = (
 _EXTREME = (
     _Situation((1e5, 3e5, 2e5)),
     _Situation((-2002, -2000, -3e5, -2004)),
-    _Situation((-2e5, -1e5)),
+    _Situation((-2e5, -1e5), midway=True),
 )
 
 
@@ -105,12 +106,11 @@ class Choices:
         # A table need not exist before the first update, and only many lives can test that choice.
         estimates: list[float] = []
         tally = self._tally(situation, start.tolist()) if situation.lives > 1 else None
-        watches = False
+        watches, midway = False, situation.midway and scope.like in SARSAS
         for t in range(choices + 1):
-            if not scope.is_bandit and t % 3:
-                # A choice may be made in the update before it, or be left over from a truncation.
-                after, cut = (s, False) if t % 3 == 1 else (_CUT_OFF, True)
-                life.update(Step(_ASIDE, life.act(_ASIDE), 0.0, after, False, cut))
+            if not scope.is_bandit and (midway or t % 5 == 4):
+                cut = t % 10 == 9  # A choice could be left over from a truncation.
+                life.update(Step(_ASIDE, life.act(_ASIDE), 0.0, _CUT_OFF if cut else s, False, cut))
             a = life.act(s)
             if tally:
                 tally.counts[a] += 1

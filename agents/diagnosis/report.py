@@ -12,7 +12,7 @@ _MOST_LINES = 8
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The outcome of `diagnose`. Print it, or write `assert report.ok, report`.
+    """The outcome of `diagnose`. Print it, or write `assert report.ok, str(report)`.
 
     Attributes:
         ok: Whether the learner learned and chose as a right one does.

@@ -101,6 +101,18 @@ def test_each_planted_mistake_is_named(cls, old, new, name):
     assert_named(diagnose(edited(cls, old, new), plain.ours(cls), **settings), name)
 
 
+def test_a_choice_made_inside_update_is_tested_too():
+    greedier = "self.pick(next_obs) if truncated else self.other.pick(next_obs)"
+    cls = edited(plain.SarsaLambda, "self.pick(next_obs)", greedier)
+
+    def learner(env, **settings):
+        made = cls(env, **settings, other=cls(env, epsilon=0.05))
+        made.other.q = made.q
+        return made
+
+    assert "the shares were" in str(diagnose(learner, agents.SarsaLambda, **LAMBDA, epsilon=0.15))
+
+
 def test_two_mistakes_at_once():
     report = diagnose(partial(WindowTD, bug="once, undiscounted"), NStepTD, **TD)
     assert_named(report, "gamma applied once", "gamma not applied")
