@@ -43,6 +43,12 @@ CASES = [  # label, set-up, call, whether Numba's cache starts empty
         False,
     ),
     (
+        "1,000 UCB runs of 1,000,000 steps, `every=1000`",
+        READY,
+        'agents.sweep(agents.UCB, "TenArmedTestbed-v0", runs=1000, steps=10**6, every=1000)',
+        False,
+    ),
+    (
         "`optimal_values`, 100,000 states",
         READY,
         'agents.optimal_values(gymnasium.make("RandomWalk-v0", n_states=10**5))',

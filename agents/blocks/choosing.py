@@ -9,23 +9,8 @@ from numpy.random import Generator
 
 from agents.core.arrays import Floats
 from agents.core.fields import Part, table
-
-
-def greatest(scores: Floats) -> float:
-    """Return the greatest score."""
-    top = -math.inf
-    for a in range(len(scores)):
-        top = scores[a] if scores[a] > top else top
-    return top
-
-
-def _ties(scores: Floats, top: float) -> tuple[int, int]:
-    """Return how many scores equal `top` and, if only one does, its place."""
-    count = place = 0
-    for a in range(len(scores)):
-        count += 1 if scores[a] == top else 0
-        place += a if scores[a] == top else 0
-    return count, place
+from agents.engine.forms import greatest as greatest
+from agents.engine.forms import ties
 
 
 def greedy(scores: Floats, rng: Generator) -> int:
@@ -37,7 +22,7 @@ def greedy(scores: Floats, rng: Generator) -> int:
         1
     """
     top = greatest(scores)
-    count, place = _ties(scores, top)
+    count, place = ties(scores, top)
     if count <= 1:
         return place
     skipped, passed, action = int(rng.random() * count), 0, 0
@@ -60,8 +45,8 @@ def epsilon_greedy(scores: Floats, epsilon: float, rng: Generator) -> int:
 def epsilon_greedy_chances(scores: Floats, epsilon: float, out: Floats) -> Floats:
     """Fill `out` with ε / |A|, plus an equal share of 1 - ε for each greedy action. Return it."""
     top = greatest(scores)
-    barred = _ties(scores, -math.inf)[0] if top > -math.inf else 0
-    each, share = epsilon / (len(scores) - barred), (1 - epsilon) / max(1, _ties(scores, top)[0])
+    barred = ties(scores, -math.inf)[0] if top > -math.inf else 0
+    each, share = epsilon / (len(scores) - barred), (1 - epsilon) / max(1, ties(scores, top)[0])
     for a in range(len(scores)):
         out[a] = 0.0 if barred and scores[a] == -math.inf else each
         out[a] += share if scores[a] == top else 0.0

@@ -11,10 +11,13 @@ the same rounding:
 """
 
 import ctypes
+import math
 import operator
 from typing import Any, TypeVar
 
 import numpy as np
+
+from agents.core.arrays import Floats
 
 T = TypeVar("T")
 
@@ -63,3 +66,20 @@ def seldom(function: T) -> T:
     """Mark a function that need not be copied into each caller, which takes time to compile."""
     function.seldom = True  # type: ignore[attr-defined]
     return function
+
+
+def greatest(scores: Floats) -> float:
+    """Return the greatest score."""
+    top = -math.inf
+    for a in range(len(scores)):
+        top = scores[a] if scores[a] > top else top
+    return top
+
+
+def ties(scores: Floats, top: float) -> tuple[int, int]:
+    """Return how many scores equal `top` and, if only one does, its place."""
+    count = place = 0
+    for a in range(len(scores)):
+        count += 1 if scores[a] == top else 0
+        place += a if scores[a] == top else 0
+    return count, place

@@ -16,7 +16,7 @@ import numpy as np
 from numba.core import types
 from numba.core.errors import TypingError
 
-from agents.engine import cache, forms, structs
+from agents.engine import cache, forms, rows, structs
 from agents.engine.layout import Layout
 from agents.engine.pipeline import Pipeline, place, reason
 from agents.engine.sources import PARENT, Watch, is_ours, references, without_super
@@ -134,6 +134,8 @@ class Program:
             no_cfunc_wrapper=True,
             pipeline_class=partial(Pipeline, self._faults),
         )
+        if function in rows.FORMS:
+            self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
         read = (Watch() if ours else self.watch).read
         for (name, *attributes), line in references(code):
             value: Any

@@ -137,11 +137,10 @@ class Driver:
 
     def finish(self, report: Report) -> None:
         """Do all that is left."""
-        block, status, steps = self.block, loop.PAUSED, 0
+        block, status, steps = self.block, loop.PAUSED, 256
         lead = block.turns[0]
         while status != loop.DONE:
             self.compile_if_due()
-            steps = max(steps, 2**14 if self.kernel else 2**6)
             began, before = time.perf_counter(), self._gate and lead.agent._steps
             status = self._advance(steps)
             seconds = time.perf_counter() - began
@@ -150,8 +149,8 @@ class Driver:
             if status == loop.NOT_READY:
                 for run in block.turns[: block.active]:
                     run.agent._prepare(1)
-            elif seconds < _SECONDS_AWAY / 2:
-                steps *= 2
+            else:
+                steps = math.ceil(steps * _SECONDS_AWAY / max(seconds, _SECONDS_AWAY / 32))
             if status != loop.DONE:
                 report((block.finished + block.active * lead.point / lead.size) / block.count)
 

@@ -87,7 +87,8 @@ class Plan:
         if not _can_bulk(job, variant):
             return max(16, runs // 32)
         # A power of two is shared evenly among the usual numbers of cores.
-        few = 1 << min(4, (self._steps // _LEAST_STEPS // 2).bit_length())
+        # Their number grows as the root of the work, so that setting them up costs ever less of it.
+        few = 1 << min(5, ((self._steps // _LEAST_STEPS).bit_length() + 1) // 2)
         return max(few, self._steps // _MOST_STEPS, runs // _MOST_RUNS)
 
 

@@ -297,3 +297,14 @@ def test_what_is_replaced_after_compiling_is_not_ignored(name):
     setattr(Fixed if name == "arm" else agent, name, (lambda s: 1) if name == "choose" else 1)
     with pytest.warns(UserWarning, match=f"{name} has been replaced"):
         assert (Fixed(walk5()) if name == "arm" else agent).act(3) == 1
+
+
+def test_compiled_choices_skip_nan_and_share_ties_alike():
+    class Scrambled(MyGreedy):
+        def choose(self, s):
+            for a in range(self.n_actions):
+                self.Q[s, a] = (np.nan, -np.inf, 0.0, 1.0, 2.0)[self.rng.integers(5)]
+            return agents.greedy(self.Q[s], self.rng) + agents.greedy(self.Q[:, 0], self.rng)
+
+    work = {"runs": 1, "steps": 200, "seed": 0, "env_grid": {"n_arms": [1, 7, 8, 9, 30]}}
+    xarray.testing.assert_identical(*modes(partial(sweep, Scrambled, TESTBED, **work)))
