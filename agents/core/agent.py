@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from operator import index
 from typing import Any, ClassVar
 
@@ -79,15 +80,15 @@ class Agent(Learner):
         """Return an action for `obs`."""
         if not self._lanes:
             s = self._observations.check("obs", obs)
-            while (a := self._call(calls.act, s)) == calls.NOT_READY:
+            while (a := self._code(calls.act)(s)) == calls.NOT_READY:
                 self._prepare(1)
-            return a + self._actions.start
+            return a + self._bounds[2]
         obs, actions = (
             self._observations.numbers("obs", obs, self._lanes),
             np.empty(self._lanes, INT),
         )
         starts = self._observations.start, self._actions.start
-        while self._call(calls.act_in_lanes, *starts, obs, actions):
+        while self._code(calls.act_in_lanes)(*starts, obs, actions):
             self._observations.check_all("obs", obs)
             self._prepare(1, self._idle == 0)
         return actions
@@ -107,7 +108,7 @@ class Agent(Learner):
         if self._lanes:
             self._update_lanes(obs, action, reward, next_obs, terminated, truncated)
             return
-        (first_obs, n_obs), (first_action, n_actions) = self._observations, self._actions
+        first_obs, n_obs, first_action, n_actions = self._bounds
         given = obs, action, reward, next_obs, terminated, truncated
         if type(space := self._observations) is not Span:
             obs, next_obs = space.check("obs", obs), space.check("next_obs", next_obs)
@@ -121,7 +122,7 @@ class Agent(Learner):
         if not good:
             self._refuse(*given)
         r = float(reward)
-        while self._call(calls.update, s, a, r, after, bool(terminated), bool(truncated)):
+        while self._code(calls.update)(s, a, r, after, bool(terminated), bool(truncated)):
             self._check_rewards(r)
             self._check_action(s, a)
             self._prepare(1)
@@ -132,7 +133,7 @@ class Agent(Learner):
         Call this when you reset the environment yourself in mid-episode.
         """
         is_open = np.atleast_1d(self._last >= 0)
-        while is_open.any() and self._call(calls.end_episodes, len(is_open)):
+        while is_open.any() and self._code(calls.end_episodes)(len(is_open)):
             self._prepare(0, is_open)
         self._idle = 0
 
@@ -157,7 +158,7 @@ class Agent(Learner):
             *lane_flags(terminated, truncated, n),
         )
         fixed = self._observations.start, self._actions.start, self._next_step_mode
-        while self._call(calls.update_in_lanes, *fixed, *arrays):
+        while self._code(calls.update_in_lanes)(*fixed, *arrays):
             self._observations.check_all("obs", arrays[0])
             self._actions.check_all("action", arrays[1])
             self._observations.check_all("next_obs", arrays[3])
@@ -196,40 +197,50 @@ class Agent(Learner):
 
     def _link(self) -> None:
         super()._link()
-        self._kernels: dict[Callable[..., int], Kernel] = vars(self).get("_kernels", {})
+        if "_kernels" not in vars(self):
+            self._kernels: dict[Callable[..., int], Kernel] = {}
+            self._bound: dict[Callable[..., int], Callable[..., int]] = {}
+            self._bound_for: object = None
+            self._bounds = (*self._observations, *self._actions)
+
+    def _code(self, function: Callable[..., int]) -> Callable[..., int]:
+        """Return one of `calls` for this agent: the bare compiled code, if that is current."""
         # A new attribute may hide one that was compiled.
-        self._attributes: int = vars(self).get("_attributes", len(vars(self)) + 1)
+        now = self.rng, len(self.__dict__), self.compile_after
+        if now != self._bound_for:
+            self._bound_for, self._kernels, self._bound = now, {}, {}
+            self._link()
+        return self._bound.get(function) or partial(self._call, function)
 
     def _call(self, function: Callable[..., int], *arguments: Any) -> int:
         """Call one of `calls`: compiled, once it has been called often enough."""
-        if self.rng is not self._linked_rng or len(self.__dict__) != self._attributes:
-            self._kernels, self._attributes = {}, len(self.__dict__)
-            self._link()
-        kernel = self._kernels.get(function)
-        if kernel and kernel.call and self.compile_after != math.inf:
-            if not (kernel.watch.seen and kernel.watch.has_changed()):
-                return kernel.call(self._place[1], *arguments)  # type: ignore[no-any-return]
-            kernel = None
-        gate = gate_for(function, self._memory.key)
-        if kernel is None:
+        kernel, gate = self._kernels.get(function), gate_for(function, self._memory.key)
+        if kernel is None or (kernel.call and kernel.watch.has_changed()):
             gate.notice_changes()
+            kernel = None
             self._kernels.pop(function, None)
             if gate.is_open(self.compile_after) and not self._is_held():
-                self._kernels[function] = kernel = gate.kernel(function, self._place[0], arguments)
-                warn_once(type(self), kernel.fault)
-                return self._call(function, *arguments)
+                warn_once(type(self), (kernel := self._compile(function, arguments)).fault)
+        if kernel and kernel.call:
+            return kernel.call(self._place[1], *arguments)  # type: ignore[no-any-return]
         began = time.perf_counter()
         with np.errstate(all="ignore"):  # As in compiled code, a diverging table is no error.
             result = function(self, *arguments)
         gate.count(self._lanes or 1, time.perf_counter() - began)
         return result
 
+    def _compile(self, function: Callable[..., int], examples: tuple[Any, ...]) -> Kernel:
+        gate = gate_for(function, self._memory.key)
+        self._kernels[function] = kernel = gate.kernel(function, self._place[0], examples)
+        if kernel.call and not kernel.watch.seen:
+            self._bound[function] = partial(kernel.call, self._place[1])
+        return kernel
+
     def _compile_calls(self) -> bool:
         """Compile a single agent's `act` and `update` now. Return whether both could be."""
-        for function, examples in (calls.act, (0,)), (calls.update, (0, 0, 0.0, 0, False, False)):
-            gate = gate_for(function, self._memory.key)
-            self._kernels[function] = gate.kernel(function, self._place[0], examples)
-        return all(kernel.call for kernel in self._kernels.values())
+        self._code(calls.act)
+        examples = {calls.act: (0,), calls.update: (0, 0, 0.0, 0, False, False)}
+        return all(self._compile(function, given).call for function, given in examples.items())  # type: ignore[arg-type]
 
     def _is_held(self, due: float = 0) -> bool:
         """Return whether work stays in Python though compiled code may be at hand."""

@@ -119,7 +119,7 @@ class Learner(Part):
         return f"{type(self).__name__}({', '.join(shown + lanes)})"
 
     def __getstate__(self) -> dict[str, Any]:
-        views = "_cells", "_place", "_learners", "_kernels", "_attributes"
+        views = "_cells", "_place", "_learners", "_kernels", "_bound", "_bound_for"
         return {key: value for key, value in vars(self).items() if key not in views}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -212,7 +212,6 @@ class Learner(Part):
 
     def _link(self) -> None:
         self._learners: dict[int, Self] = {}
-        self._linked_rng = self.rng
         self._memory.link(self.rng)
         self._memory.bind(self, None if self._lanes else 0, self.rng)
 
