@@ -1,10 +1,10 @@
-"""What the bandit agents whose theory needs sample averages share."""
+"""What the bandit agents that keep sample averages share."""
 
-from agents.blocks.exploring import HasProbabilities
+from agents.core.agent import Agent
 from agents.core.fields import setting, table
 
 
-class Averager(HasProbabilities):
+class Averager(Agent):
     """An agent that keeps each arm's mean reward `Q` and its number of pulls `N`."""
 
     Q, N = table("state", "action"), table("state", "action", dtype=int)

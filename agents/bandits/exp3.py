@@ -2,11 +2,12 @@
 
 from agents.bandits.averager import BoundedAverager
 from agents.blocks.choosing import draw, softmax
+from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
 
 
-class Exp3(BoundedAverager):
+class Exp3(BoundedAverager, HasProbabilities):
     """Pulls by exponential weights on each arm's estimated total reward S (Auer et al., 2002).
 
     π(a) = (1 - ε) exp(ε S(a) / K) / Σ_b exp(ε S(b) / K) + ε / K, over the K arms

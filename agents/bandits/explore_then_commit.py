@@ -4,11 +4,12 @@ import math
 
 from agents.bandits.averager import Averager
 from agents.blocks.choosing import epsilon_greedy_chances, greatest, greedy
+from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
 
 
-class ExploreThenCommit(Averager):
+class ExploreThenCommit(Averager, HasProbabilities):
     """Pulls every arm `pulls` times, in rounds, and then for ever the one that paid most.
 
     `q` goes on averaging, but the choice is never revised.

@@ -1,12 +1,13 @@
 """The gradient bandit."""
 
+from agents.bandits.averager import Averager
 from agents.blocks.choosing import draw, softmax
 from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
 
 
-class GradientBandit(HasProbabilities):
+class GradientBandit(Averager, HasProbabilities):
     """Learns a preference H for each arm, and pulls by their softmax π (Sutton and Barto, 2.8).
 
     H(a) ← H(a) + α (R - baseline) (1[a = A] - π(a))
@@ -22,11 +23,7 @@ class GradientBandit(HasProbabilities):
 
     alpha: float = setting(0.1, low=0)
     baseline: bool = True
-    H, Q, N = (
-        table("state", "action"),
-        table("state", "action"),
-        table("state", "action", dtype=int),
-    )
+    H = table("state", "action")
     mean_reward = table("state")
     latest, is_current = table("state", "action"), table("state", dtype=bool)
 
@@ -47,8 +44,7 @@ class GradientBandit(HasProbabilities):
 
     def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
         """Climb the gradient of expected reward."""
-        self.N[s, a] += 1
-        self.Q[s, a] += (r - self.Q[s, a]) / self.N[s, a]
+        super().learn(s, a, r, s2, terminated)
         self.mean_reward[s] += (r - self.mean_reward[s]) / self.N[s].sum()
         change = self.alpha * (r - self.mean_reward[s] if self.baseline else r)
         H, pi = self.H[s], self.current(s)

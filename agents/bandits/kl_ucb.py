@@ -6,11 +6,12 @@ from typing import Any
 from agents.bandits.averager import BoundedAverager
 from agents.blocks.choosing import epsilon_greedy_chances, greedy
 from agents.blocks.divergence import kl_bound
+from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
 
 
-class KLUCB(BoundedAverager):
+class KLUCB(BoundedAverager, HasProbabilities):
     """Pulls the arm with the greatest mean that is still plausible (Garivier and Cappé, 2011).
 
     U(a) = max {q: trials · N(a) · kl(Q(a) / trials, q) ≤ ln t + c ln ln t}

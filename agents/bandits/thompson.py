@@ -5,20 +5,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from agents.bandits.averager import Averager, BoundedAverager
 from agents.blocks.choosing import greedy
 from agents.core import checks
-from agents.core.agent import Agent
 from agents.core.fields import setting, table
-
-
-class _Thompson(Agent):
-    Q, N = table("state", "action"), table("state", "action", dtype=int)
-    draws = table("action")
-
-    def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
-        """Keep Q(A) at the mean of the arm's rewards."""
-        self.N[s, a] += 1
-        self.Q[s, a] += (r - self.Q[s, a]) / self.N[s, a]
 
 
 def _pair(given: Any, outline: object) -> tuple[float, ...]:
@@ -28,7 +18,7 @@ def _pair(given: Any, outline: object) -> tuple[float, ...]:
     return tuple(pair.tolist())
 
 
-class BetaThompson(_Thompson):
+class BetaThompson(BoundedAverager):
     """Thompson sampling for arms that pay a number of successes. `q` holds mean rewards.
 
     Args:
@@ -38,8 +28,9 @@ class BetaThompson(_Thompson):
         seed: Seeds the draws.
     """
 
-    trials: int = setting(1, low=1)
     prior: tuple[float, float] = setting((1.0, 1.0), read=_pair)
+
+    draws = table("action")
 
     def choose(self, s: int) -> int:
         """Draw p(a) ~ Beta(a₀ + successes, b₀ + failures)."""
@@ -49,12 +40,8 @@ class BetaThompson(_Thompson):
             self.draws[a] = self.rng.beta(self.prior[0] + successes, self.prior[1] + failures)
         return greedy(self.masked(self.draws, s), self.rng)
 
-    def _reward_range(self) -> tuple[float, float, str]:
-        trials = self._settings["trials"]
-        return 0, trials, f"with trials={trials}, reward"
 
-
-class GaussianThompson(_Thompson):
+class GaussianThompson(Averager):
     """Thompson sampling for arms with normal noise. `q` holds mean rewards.
 
     Args:
@@ -70,6 +57,7 @@ class GaussianThompson(_Thompson):
     initial: ArrayLike = 0.0
     Q = table("state", "action", start="initial")
     prior_mean = table("state", "action", start="initial")
+    draws = table("action")
 
     def choose(self, s: int) -> int:
         """Draw μ(a) from the normal posterior.
