@@ -12,21 +12,11 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
 from agents.engine import forms
+from agents.engine.instructions import call, splat
 
 _LANES = 8
 _WORD = ir.IntType(64)
 _FLOATS, _WORDS = ir.VectorType(ir.DoubleType(), _LANES), ir.VectorType(_WORD, _LANES)
-
-
-def _call(builder: Any, name: str, result: Any, *args: Any) -> Any:
-    kind = ir.FunctionType(result, [arg.type for arg in args])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
-
-
-def _splat(builder: Any, value: Any) -> Any:
-    blank, index = ir.Constant(ir.VectorType(value.type, _LANES), ir.Undefined), ir.IntType(32)
-    first = builder.insert_element(blank, value, index(0))
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(index, _LANES), None))
 
 
 def _fold(context: Any, builder: Any, kind: Any, row: Any, start: Any, step: Any) -> Any:
@@ -37,11 +27,11 @@ def _fold(context: Any, builder: Any, kind: Any, row: Any, start: Any, step: Any
     )
     builder.store(start, state)
     with cgutils.for_range_slice(builder, _WORD(0), array.nitems, _WORD(_LANES)) as (i, _):
-        left = _splat(builder, builder.sub(array.nitems, i))
+        left = splat(builder, builder.sub(array.nitems, i), _LANES)
         mask = builder.icmp_signed("<", _WORDS(list(range(_LANES))), left)
         pointer = builder.bitcast(builder.gep(array.data, [i]), _FLOATS.as_pointer())
         arguments = pointer, ir.IntType(32)(8), mask, _FLOATS([math.nan] * _LANES)
-        entries = _call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
+        entries = call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
         builder.store(step(builder.load(state), entries, i), state)
     return builder.load(state)
 
@@ -53,7 +43,7 @@ def _greatest(typing: Any, scores: Any) -> Any:
             return builder.select(builder.fcmp_ordered(">", entries, top), entries, top)
 
         tops = _fold(context, builder, scores, args[0], _FLOATS([-math.inf] * _LANES), step)
-        top = _call(builder, "llvm.vector.reduce.fmax.v8f64", ir.DoubleType(), tops)
+        top = call(builder, "llvm.vector.reduce.fmax.v8f64", ir.DoubleType(), tops)
         top.fastmath.add("nnan")
         return top
 
@@ -64,7 +54,7 @@ def _greatest(typing: Any, scores: Any) -> Any:
 def _ties(typing: Any, scores: Any, top: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         def step(found: Any, entries: Any, first: Any) -> Any:
-            equal = builder.fcmp_ordered("==", entries, _splat(builder, args[1]))
+            equal = builder.fcmp_ordered("==", entries, splat(builder, args[1], _LANES))
             bits = builder.zext(builder.bitcast(equal, ir.IntType(_LANES)), _WORD)
             count = builder.add(builder.extract_value(found, 0), builder.ctpop(bits))
             place = builder.add(first, builder.cttz(bits, cgutils.false_bit))

@@ -10,10 +10,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, types
+from numba.core import types
 from numba.core.typeconv import Conversion
 from numba.core.typing import templates
 from numba.extending import lower_builtin, lower_cast, models, register_model
+
+from agents.engine.instructions import call, splat
 
 _SCALARS = types.Float, types.Integer, types.Boolean
 
@@ -41,11 +43,7 @@ class _Model(models.PrimitiveModel):
 
 
 def _widen(context: Any, builder: Any, scalar: Any, wide: Wide, value: Any) -> Any:
-    index, blank = ir.IntType(32), ir.Constant(context.get_value_type(wide), ir.Undefined)
-    first = builder.insert_element(
-        blank, context.cast(builder, value, scalar, types.float64), index(0)
-    )
-    return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(index, wide.width), None))
+    return splat(builder, context.cast(builder, value, scalar, types.float64), wide.width)
 
 
 for _scalar in (*_SCALARS, types.IntegerLiteral, types.BooleanLiteral):
@@ -63,8 +61,7 @@ def _define(function: Any, arity: int, generate: Callable[..., Any]) -> None:
 
 
 def _sqrt(builder: Any, x: Any) -> Any:
-    kind, name = ir.FunctionType(x.type, [x.type]), f"llvm.sqrt.v{x.type.count}f64"
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [x])
+    return call(builder, f"llvm.sqrt.v{x.type.count}f64", x.type, x)
 
 
 for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
