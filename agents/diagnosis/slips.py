@@ -192,15 +192,14 @@ class TracesKept(Traces):
 
 
 class DiscountPower(Window):
-    """γ to a fixed `power` before the bootstrap, in windows of at least `least` steps."""
+    """γ in place of γⁿ before the bootstrap, in windows of at least `least` steps."""
 
-    power: ClassVar[int] = 1
     least: ClassVar[int] = 0
 
     def discounted(self, gamma: float) -> tuple[float, float]:
         """Replace γⁿ."""
         rewards, discount = super().discounted(gamma)
-        return rewards, gamma**self.power if len(self) >= self.least else discount
+        return rewards, gamma if len(self) >= self.least else discount
 
 
 class RewardsUndiscounted(Window):

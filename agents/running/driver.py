@@ -86,13 +86,9 @@ def own_table(agent: Any, like: Agent | None = None) -> Any:
         is_ours = getattr(shows, "__module__", "").startswith("agents.")
         name = {"values": "V", "q": "Q"}[name] if is_ours else ""
     table = agent._cells.get(name)
-    return (
-        table.reshape(-1)
-        if isinstance(table, np.ndarray)
-        else table
-        if isinstance(table, Part)
-        else None
-    )
+    if isinstance(table, np.ndarray):
+        return table.reshape(-1)
+    return table if isinstance(table, Part) else None
 
 
 def rules_for(env: Any, cut: Shortcut | None) -> Rules:

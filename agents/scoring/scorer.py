@@ -93,7 +93,7 @@ class Scorer:
     def _rows(
         self, env: Any, agent: Any, passed: Mapping[str, Any] | None
     ) -> Iterator[tuple[Floats, Floats, float, Floats]]:
-        problems, policy = list(_problems(env)), None
+        problems = list(_problems(env))
         model = self._read(problems[0], env)
         if not isinstance(env, VectorEnv):
             read_table(agent.values, (model.observations,))
