@@ -8,7 +8,7 @@ run: .venv/ready
 	.venv/bin/randomwalk run n-step-td bandit
 
 test: .venv/ready-test
-	.venv/bin/pytest -q
+	.venv/bin/pytest -q -n auto
 
 lint: .venv/ready-test
 	.venv/bin/ruff check .
