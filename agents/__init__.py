@@ -1,4 +1,8 @@
-"""Textbook learners for any discrete Gymnasium environment, and the tools to study them."""
+"""Textbook learners for any discrete Gymnasium environment, and the tools to study them.
+
+Attributes:
+    __version__: The version of the package.
+"""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

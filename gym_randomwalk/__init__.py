@@ -1,5 +1,8 @@
 """Walks, bandits and tables as Gymnasium environments. Importing this registers their ids.
 
+Attributes:
+    ENV_IDS: The id of every walk, bandit and table, for `gymnasium.make`.
+
 Example:
     >>> import gymnasium
     >>> env = gymnasium.make("RandomWalk-v0")

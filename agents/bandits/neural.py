@@ -18,8 +18,8 @@ class NeuralBandit(Explorer):
 
     Args:
         env: An environment with `Discrete` spaces. An observation is a context.
-        hidden: The number of ReLU units.
-        alpha: Adam's learning rate.
+        hidden: The number of ReLU units, 100 by default.
+        alpha: Adam's learning rate, 0.001 by default.
         tau: Explore by softmax. This is the default, at 2.
         epsilon: Explore by ε-greedy instead.
         seed: Seeds the starting weights and the choice of arms.

@@ -39,8 +39,8 @@ def policy_evaluation(
         tolerance: Otherwise, stop when no value changes by more than this share of the largest.
 
     Returns:
-        `value`, by `iteration` (from 0) and `observation`, and `greedy`, which also has an
-        `action` dimension and marks every action that is best for those values.
+        A Dataset with `"value"`, by `iteration` (from 0) and `observation`, and `"greedy"`, which
+        also has an `action` dimension and marks every action that is best for those values.
 
     Raises:
         ValueError: There is no model, a value is not finite, or the iterates are too many to keep.
@@ -78,8 +78,8 @@ def policy_iteration(env: Any, gamma: float = 1.0, *, policy: Policy = None) -> 
         policy: The first policy, as for `state_values`.
 
     Returns:
-        For each `iteration`, the `policy` as probabilities, its `value`, and the actions that are
-        `greedy` for that value.
+        A Dataset that has, for each `iteration`, the `"policy"` as probabilities, its `"value"`,
+        and the actions that are `"greedy"` for that value.
     """
     model, gamma = read_model(env), real("gamma", gamma, 0, 1)
     return _dataset(model, _improving(model, policy_table(policy, model), gamma), gamma, True)

@@ -48,7 +48,10 @@ def tiles(env: Any, width: int, tilings: int = 1, *, margin: int | None = None) 
 
 
 def checked(features: Any, outline: Outline) -> Floats | None:
-    """Check the setting `features`."""
+    """Check the setting `features`.
+
+    :meta private:
+    """
     if features is None:
         return None
     table, n = reals("features", features), outline.observations.n

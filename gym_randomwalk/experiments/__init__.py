@@ -1,5 +1,8 @@
 """The published studies.
 
+Attributes:
+    STUDIES: Every `Study`, by name.
+
 Example:
     >>> data, figure = run("n-step-td", runs=20)
     >>> dict(data.rms_error_avg.sizes)

@@ -1,5 +1,8 @@
 """Checks that name the mistake in your deep RL code, whatever its framework.
 
+Attributes:
+    ENV_IDS: The id of every problem that a probe trains on.
+
 Example:
     >>> def one_step(rewards, values, next_values, terminated, truncated, gamma, lambda_):
     ...     return rewards + gamma * next_values * ~terminated - values
