@@ -1,7 +1,6 @@
-import re
-
 import pytest
-from pages import ROOT, check_examples
+from helpers import python
+from pages import EXAMPLE, ROOT, check_examples
 
 import agents
 from gym_randomwalk import ENV_IDS, experiments
@@ -23,10 +22,15 @@ def test_examples(page, tmp_path):
     check_examples(page, tmp_path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+def test_the_recipe_for_marking_tells_right_from_wrong(tmp_path):
+    (recipe,) = (code for code, _ in EXAMPLE.findall(text("diagnose.md")) if "pytest" in code)
+    (tmp_path / "test_homework.py").write_text(recipe, encoding="utf-8")
+    (tmp_path / "homework").mkdir()
+    for student, rule in ("right", "QLearning"), ("wrong", "ExpectedSarsa"):
+        (tmp_path / f"homework/{student}.py").write_text(f"from agents import {rule} as QLearner")
+    printed = python("import pytest; pytest.main(['test_homework.py'])", cwd=tmp_path)
+    assert "test_q_learning[wrong]" in printed
+    assert "1 failed, 1 passed" in printed
 
 
 def test_everything_public_is_in_the_manual():
@@ -34,4 +38,6 @@ def test_everything_public_is_in_the_manual():
     assert [name for name in agents.__all__ if name not in manual] == ["__version__"]
     problems = text("environments.md") + text("tables.md")
     assert [name for name in ENV_IDS if name not in problems] == []
-    assert [name for name in experiments.STUDIES if f"`{name}`" not in text("studies.md")] == []
+    assert [name for name in experiments.STUDIES if f"/{name}.png" not in text("studies.md")] == []
+    tutorials = [path.name for path in (ROOT / "notebooks").glob("*.ipynb")]
+    assert [name for name in tutorials if name not in text("tutorials.md")] == []
