@@ -2,7 +2,7 @@ PYTHON ?= python3
 # The release that the heavier targets are tested with.
 TORCH ?= torch==2.13.0
 
-.PHONY: run test lint test-oldest test-full test-clients bench notebooks
+.PHONY: run test lint test-oldest test-full test-clients docs test-docs bench notebooks
 
 run: .venv/ready
 	.venv/bin/randomwalk run n-step-td bandit
@@ -26,6 +26,16 @@ test-full: .venv-full/ready
 
 test-clients: .venv-clients/ready
 	.venv-clients/bin/pytest -q tests/clients
+
+# The manual and the reference. A broken link or an undocumented name is a warning, and so fails.
+docs: .venv-docs/ready
+	rm -rf build/site docs/reference
+	.venv-docs/bin/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	cp build/site/README.html build/site/index.html
+	@echo "Open build/site/index.html"
+
+test-docs: .venv-docs/ready
+	.venv-docs/bin/pytest -q tests/with_sphinx
 
 bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/run.py $(PARTS)
@@ -54,6 +64,10 @@ install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install -q $(1)
 
 .venv-clients/ready: pyproject.toml tests/clients/requirements.txt
 	$(call install,-e ".[video]" pytest hypothesis "$(TORCH)" -r tests/clients/requirements.txt)
+	touch $@
+
+.venv-docs/ready: pyproject.toml
+	$(call install,-e ".[docs]" pytest hypothesis)
 	touch $@
 
 # bettermdptools' pins clash with JAX's, and its learner runs without them.
