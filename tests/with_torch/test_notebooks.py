@@ -1,34 +1,55 @@
+"""The tutorials, run. `test_tutorials.py` checks them as they are stored."""
+
 import re
+from itertools import pairwise
 from pathlib import Path
 
 import nbformat
 import pytest
+from jupyter_client.kernelspec import get_kernel_spec
 from nbclient import NotebookClient
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
-every_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+MOVE_THE_SLIDERS = """
+from unittest.mock import patch
+
+titles = []
+with patch.object(plt, "show", lambda: titles.append(plt.gcf().axes[0].get_title())):
+    for slider in {function}.widget.kwargs_widgets:
+        plt.close("all")
+        slider.value = slider.get_interact_value() + 2 * slider.step
+        assert f"= {{slider.value:.3g}}" in titles[-1], titles
+assert len(set(titles)) == len({function}.widget.kwargs_widgets) > 1, titles
+"""
 
 
-@every_notebook
-def test_it_runs_and_so_do_the_answers_to_its_exercises(path, tmp_path, monkeypatch):
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_it_runs_with_its_answers_and_sliders(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
-    notebook = nbformat.read(path, 4)
-    answers = re.findall(r"```python\n(.*?)```", notebook.cells[-1].source, re.DOTALL)
-    assert 2 <= len(answers) <= 3
-    notebook.cells += [nbformat.v4.new_code_cell(answer) for answer in answers]
+    stored, notebook = nbformat.read(path, 4).metadata, nbformat.read(path, 4)
+    for work, answer in pairwise(notebook.cells):
+        if not work.source:
+            (work.source,) = re.findall(r"```python\n(.*?)```", answer.source, re.DOTALL)
+    code = "\n".join(cell.source for cell in notebook.cells)
+    for function in re.findall(r"interact\(\s*(\w+)", code):
+        notebook.cells.append(nbformat.v4.new_code_cell(MOVE_THE_SLIDERS.format(function=function)))
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": tmp_path}}).execute()
+
     # A slider's error goes to its own output, and does not stop the notebook.
-    assert '"output_type": "error"' not in nbformat.writes(notebook)
+    assert not re.search('"output_type": "error"|"name": "stderr"', nbformat.writes(notebook))
+    # JupyterLab writes these on opening, and marks the notebook as changed if they differ.
+    kernel = get_kernel_spec("python3")
+    spec = {"name": "python3", "display_name": kernel.display_name, "language": kernel.language}
+    language = notebook.metadata.language_info | {"version": stored.language_info.version}
+    assert stored == {"kernelspec": spec, "language_info": language}
 
 
-@every_notebook
-def test_it_is_stored_with_figures_and_without_local_paths(path):
-    cells = nbformat.read(path, 4).cells
-    outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    assert "git clone" in cells[0].source
-    assert any("image/png" in output.get("data", {}) for output in outputs)
-    for output in outputs:
-        assert output.get("name") != "stderr"
-        text = output.get("text") or output["data"]["text/plain"]
-        assert "Figure size" not in text or "image/png" in output["data"]
-        assert not re.search(r"(/[\w.-]+){3}|widget", text)
+def test_the_own_agent_tutorial_hides_the_fix_and_defines_a_report_before_using_one():
+    cells = nbformat.read(NOTEBOOKS[5], 4).cells
+
+    def first(text):
+        return next(i for i, cell in enumerate(cells) if text in cell.source)
+
+    assert first("report = ") < first("report.ok") < first("### Exercise 1")
+    assert cells[first("while self.window")].source.startswith("<details>")
+    assert first("while self.window") < first("(agents.Agent):") == first("while len(self.window)")
