@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import sys
 from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
@@ -36,21 +37,22 @@ SCRIPT = re.compile(r"(?:(?:(?<=\b[A-ZΣ])|(?<=max))(_)|(\^))(?:\{(.+?)\}|\((.+?
 warn = getLogger(__name__).warning
 
 
-def exports(module):
+def exports(module, path):
     """Yield a module and all that it makes public, each with its full name."""
-    yield module.__name__, module
+    yield path, module
     defined = [k for k, v in vars(module).items() if inspect.getmodule(v) is module and k[0] != "_"]
     for name in getattr(module, "__all__", defined):
         thing = getattr(module, name)
         if inspect.ismodule(thing):
-            yield from exports(thing)
+            yield from exports(thing, f"{path}.{name}")
         elif ":meta private:" not in (thing.__doc__ or ""):
-            yield f"{module.__name__}.{name}", thing
+            yield f"{path}.{name}", thing
 
 
 def public():
     """Return the exports, and the environments that are reached only by an id, by full name."""
-    found = {k: v for module in (agents, gym_randomwalk, experiments) for k, v in exports(module)}
+    packages = agents, gym_randomwalk, experiments
+    found = {k: v for package in packages for k, v in exports(package, package.__name__)}
     for env_id in gym_randomwalk.ENV_IDS:
         for cls in load_env_creator(gymnasium.spec(env_id).entry_point).__mro__:
             if "## Arguments" in (cls.__doc__ or "") and cls not in found.values():
@@ -104,6 +106,7 @@ def write_pages(app):
         name, home = names[thing], place(thing)[0]
         page = next(k for k, (_, *homes) in PAGES.items() if home.startswith(tuple(homes)))
         if inspect.ismodule(thing):
+            sys.modules[name] = thing  # Autodoc imports it by the name that it is exported under.
             entries[page].append(f".. automodule:: {name}")
             continue
         tables[page].append(f"   ~{name}")
