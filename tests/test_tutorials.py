@@ -30,7 +30,7 @@ def outputs(path):
 
 def width(equation):
     """Return about how many pixels a displayed equation takes, by setting it in the same font."""
-    font = FontProperties(size=18, math_fontfamily="cm")
+    font = FontProperties(size=20, math_fontfamily="cm")  # At 18 it falls up to a tenth short.
     rows = re.sub(r"\\(begin|end){aligned}|\n", " ", equation).split(r"\\")
     columns = zip(*(row.split("&") for row in rows), strict=True)
     parse = MathTextParser("path").parse

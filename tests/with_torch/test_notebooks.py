@@ -1,5 +1,7 @@
 """The tutorials, run. `test_tutorials.py` checks them as they are stored."""
 
+import asyncio
+import platform
 import re
 from itertools import pairwise
 from pathlib import Path
@@ -8,6 +10,7 @@ import nbformat
 import pytest
 from jupyter_client.kernelspec import get_kernel_spec
 from nbclient import NotebookClient
+from traitlets.config.loader import PyFileConfigLoader
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 MOVE_THE_SLIDERS = """
@@ -53,3 +56,17 @@ def test_the_own_agent_tutorial_hides_the_fix_and_defines_a_report_before_using_
     assert first("report = ") < first("report.ok") < first("### Exercise 1")
     assert cells[first("while self.window")].source.startswith("<details>")
     assert first("while self.window") < first("(agents.Agent):") == first("while len(self.window)")
+
+
+def test_the_lab_settings_serve_the_manual_and_name_the_readers_python(tmp_path):
+    config = PyFileConfigLoader(str(NOTEBOOKS[0].with_name(".jupyter.py"))).load_config()
+    assert Path(config.ServerApp.root_dir, "docs").is_dir()
+    notebook = nbformat.read(NOTEBOOKS[0], 4)
+    notebook.metadata.language_info.version = "3.0.0"
+    nbformat.write(notebook, tmp_path / "old.ipynb")
+    files = config.ServerApp.contents_manager_class(root_dir=str(tmp_path))
+    files.notary.data_dir = str(tmp_path)
+    served = asyncio.run(files.get("old.ipynb"))["content"]
+    assert served.metadata.language_info.version == platform.python_version()
+    assert nbformat.read(tmp_path / "old.ipynb", 4) == notebook
+    assert asyncio.run(files.get("old.ipynb", content=False))["content"] is None
