@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 from agents.core.arrays import Floats
 from agents.core.fields import Part, table
+from agents.engine.forms import differences, natural, seldom, ties
 from agents.engine.forms import greatest as greatest
-from agents.engine.forms import ties
 
 
 def greedy(scores: Floats, rng: Generator) -> int:
@@ -96,19 +96,21 @@ class SoftmaxSampler(Part):
 
     def draw(self, scores: Floats, tau: float) -> int:
         """Return an action, with a chance in proportion to exp(score / τ)."""
-        seen, weights, a = self._scores, self._weights, self._last
+        seen, weights, a = self._scores, self._weights, natural(self._last)
         if len(scores) != len(seen):
             raise ValueError("scores must hold a number for each action")
+        is_current = tau == self._tau and differences(scores, seen) == (scores[a] != seen[a])
         seen[a], power = scores[a], (scores[a] - self._shift) / tau
         weights[a] = math.exp(power if power < 700 else 700.0)
-        mass, is_current = 0.0, tau == self._tau
-        for b in range(len(seen)):
-            mass += weights[b]
-            is_current &= scores[b] == seen[b]
+        mass = _total(weights)
         if not (is_current and 1e-100 < mass < 1e100):
-            self._shift, self._tau = greatest(scores), tau
-            for b in range(len(seen)):
-                seen[b], weights[b] = scores[b], math.exp((scores[b] - self._shift) / tau)
-            mass = _total(weights)
+            mass = self._refresh(scores, tau)
         self._last = _find(weights, self.rng.random() * mass)
         return self._last  # type: ignore[no-any-return]
+
+    @seldom
+    def _refresh(self, scores: Floats, tau: float) -> float:
+        self._shift, self._tau = greatest(scores), tau
+        for b in range(len(scores)):
+            self._scores[b], self._weights[b] = scores[b], math.exp((scores[b] - self._shift) / tau)
+        return _total(self._weights)

@@ -4,7 +4,7 @@ import numpy as np
 
 from agents.core.arrays import Floats
 from agents.core.fields import Part, table
-from agents.core.memory import WINDOW
+from agents.core.inventory import WINDOW
 
 
 class Followed(Part):

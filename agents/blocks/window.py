@@ -1,7 +1,7 @@
 """The window of recent steps."""
 
 from agents.core.fields import Part, table
-from agents.core.memory import WINDOW
+from agents.core.inventory import WINDOW
 
 _SPARE = 4  # The memory grows between steps, so this many may be added within one.
 

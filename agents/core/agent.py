@@ -25,7 +25,8 @@ class Agent(Learner):
     """The base of every agent. A subclass declares settings and tables, and two methods.
 
     It is made as `cls(env, *, settings, seed=None)`. Given a vector environment it is `num_envs`
-    independent learners, and every argument and table has a leading axis over those lanes.
+    independent learners, one for each copy of the problem, or lane. Every argument and table then
+    has a leading axis over the lanes.
 
     Attributes:
         rng: The generator that methods draw from.
@@ -214,7 +215,7 @@ class Agent(Learner):
 
     def _call(self, function: Callable[..., int], *arguments: Any) -> int:
         """Call one of `calls`: compiled, once it has been called often enough."""
-        kernel, gate = self._kernels.get(function), gate_for(function, self._memory.key)
+        kernel, gate = self._kernels.get(function), gate_for(function, self._memory.layout)
         if kernel is None or (kernel.call and kernel.watch.has_changed()):
             gate.notice_changes()
             kernel = None
@@ -230,7 +231,7 @@ class Agent(Learner):
         return result
 
     def _compile(self, function: Callable[..., int], examples: tuple[Any, ...]) -> Kernel:
-        gate = gate_for(function, self._memory.key)
+        gate = gate_for(function, self._memory.layout)
         self._kernels[function] = kernel = gate.kernel(function, self._place[0], examples)
         if kernel.call and not kernel.watch.seen:
             self._bound[function] = partial(kernel.call, self._place[1])

@@ -13,6 +13,7 @@ from gymnasium.vector import VectorEnv
 from agents.core import checks
 from agents.core.arrays import Flags, Floats
 from agents.core.fields import REQUIRED, Part, Setting, Supplied, Table, table
+from agents.core.inventory import Inventory
 from agents.core.memory import Memory
 from agents.core.outline import Outline
 from agents.core.schedule import Schedule
@@ -88,7 +89,16 @@ class Learner(Part):
         }
         self._check(self._settings)
         self._timetables: dict[str, Timetable] = {}
-        self._allocate(np.random.SFC64(checks.seed_sequence(seed, _AGENT_STREAM)))
+        self.rng = np.random.Generator(np.random.SFC64(checks.seed_sequence(seed, _AGENT_STREAM)))
+        n, n_actions, features = (
+            outline.observations.n,
+            outline.actions.n,
+            self._settings.get("features"),
+        )
+        sizes: dict[str, Any] = {"state": n, "action": n_actions, "pair": n * n_actions}
+        sizes["feature"] = n if features is None else np.shape(features)[-1]
+        sizes["_observation"] = outline.observations.shape
+        self._allocate(Inventory(self._own_fields(), self._settings, sizes, self._lanes))
 
     def choose(self, s: int) -> int:
         """Return an action for state `s`. Both count from 0, wherever their spaces start."""
@@ -183,17 +193,12 @@ class Learner(Part):
         order = dict.fromkeys([*(key for key in ("alpha", "gamma", "initial") if key in now), *now])
         return {key: now[key] for key in order if key not in left}
 
-    def _allocate(self, bits: np.random.BitGenerator, width: int = 1) -> None:
-        n, features = self._observations.n, self._settings.get("features")
-        sizes: dict[str, Any] = {"state": n, "action": self._actions.n, "pair": n * self._actions.n}
-        sizes["feature"] = n if features is None else np.shape(features)[-1]
-        sizes["_observation"], fields = self._observations.shape, self._own_fields()
-        self._memory = Memory(type(self), fields, self._settings, sizes, self._lanes, width)
-        self._memory.outside["_legal",] = self._allowed
-        self._memory.view(("_all_legal",))[:] = self._allowed.all()
-        self.rng = np.random.Generator(bits)
+    def _allocate(self, inventory: Inventory, width: int = 1) -> None:
+        self._memory = memory = Memory(type(self), inventory, max(self._lanes, 1), width)
+        memory.outside["_legal",] = self._allowed
+        memory.fill(("_all_legal",), self._allowed.all())
         for name, bound in zip(("_lowest", "_highest"), self._reward_range(), strict=False):
-            self._memory.view((name,))[:] = bound
+            memory.fill((name,), bound)
         for name, value in self._settings.items():
             if self._declared[name].is_real:
                 self._store(name, value)
@@ -206,7 +211,7 @@ class Learner(Part):
         if alphas is None:
             twin.__setstate__(vars(twin))
         else:
-            twin._allocate(bits, len(alphas))
+            twin._allocate(self._memory.inventory, len(alphas))
             spread(twin._memory.view(("alpha",)))[:] = alphas
         return twin
 
@@ -232,7 +237,7 @@ class Learner(Part):
             if name not in self._timetables or self._timetables[name].schedule is not value:
                 self._timetables[name] = Timetable(self._declared[name], value)
             value = np.ravel(value(np.array([1])))[0]
-        spread(self._memory.view((name,))).T[...] = math.nan if value is None else value
+        self._memory.fill((name,), math.nan if value is None else value)
         # Nothing is covered yet, so the next step asks for `_prepare`.
         self._memory.outside["_timing",] = np.zeros((len(self._timetables), 4), np.int64)
 
@@ -258,7 +263,7 @@ class Learner(Part):
             counts = memory.view(("_episodes" if per_episode else "_steps",))[lanes]
             counts = counts + (1 if per_episode else ahead)
             first, values = timetable.covering(int(counts.min()), int(counts.max()))
-            timing.append((memory.offset(name), per_episode, first, len(values)))
+            timing.append((memory.plan.data[name,], per_episode, first, len(values)))
             stretches.append(values)
         if timing:
             memory.outside["_timing",] = np.array(timing, np.int64)

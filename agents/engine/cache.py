@@ -10,7 +10,6 @@ import pickle
 import re
 import sys
 import uuid
-from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -27,9 +26,9 @@ from numba.misc.appdirs import user_cache_dir
 from agents.engine.layout import Layout
 
 
-def name(function: Callable[..., Any], layout: Layout) -> str:
+def name(function: object, layout: Layout) -> str:
     """Return a digest of all that the machine code depends on."""
-    packages = {cls.__module__.partition(".")[0] for cls in layout.classes()} | {"agents"}
+    packages = {cls.__module__.partition(".")[0] for cls in layout.classes} | {"agents"}
     versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
     machine = cpu_target.target_context.codegen().magic_tuple(), numba.config.BOUNDSCHECK
     sources = [_digest(package) for package in sorted(packages)]

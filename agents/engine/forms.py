@@ -62,8 +62,13 @@ def whole(action: Any) -> int:
         raise TypeError(f"choose must return a whole number, got {action!r}") from None
 
 
+def natural(index: int) -> int:
+    """Return an index that cannot be negative, which spares compiled code the test for that."""
+    return index
+
+
 def seldom(function: T) -> T:
-    """Mark a function that need not be copied into each caller, which takes time to compile."""
+    """Mark a function to be called, and not copied into a loop that it would only clutter."""
     function.seldom = True  # type: ignore[attr-defined]
     return function
 
@@ -83,3 +88,8 @@ def ties(scores: Floats, top: float) -> tuple[int, int]:
         count += 1 if scores[a] == top else 0
         place += a if scores[a] == top else 0
     return count, place
+
+
+def differences(one: Floats, other: Floats) -> int:
+    """Return how many entries differ, in two rows of one length."""
+    return int(np.count_nonzero(one != other))

@@ -1,5 +1,6 @@
 """When work moves from Python to compiled code. Numba is not even imported until then."""
 
+import gc
 import math
 import threading
 import warnings
@@ -53,7 +54,7 @@ class Gate:
         releases_gil: bool = False,
     ) -> Kernel:
         """Return `function` compiled for a first argument of this layout, and others like these."""
-        bases = {base: None for cls in layout.classes() for base in cls.__mro__[:-1]}
+        bases = {base: None for cls in layout.classes for base in cls.__mro__[:-1]}
         members = [member for base in bases for member in vars(base).values() if callable(member)]
         with _LOCK:
             kernel, earlier = self._kernels.get(layout, (None, None))
@@ -100,11 +101,15 @@ def _compile(
         return Kernel(None, "", Watch())
     from agents.engine.program import CompileError, Program
 
-    program = Program(function, layout)
+    program, collects = Program.of(layout), gc.isenabled()
+    gc.disable()  # Numba makes so many objects that collecting would be a fifth of the wait.
     try:
-        return Kernel(program.compile(examples, releases_gil), "", program.watch, program)
+        return Kernel(program.compile(function, examples, releases_gil), "", program.watch, program)
     except CompileError as error:
         return Kernel(None, str(error), program.watch)
+    finally:
+        if collects:
+            gc.enable()
 
 
 def _interruptibly(work: Callable[[], Kernel]) -> Kernel:

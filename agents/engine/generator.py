@@ -3,36 +3,90 @@
 from typing import Any
 
 import numpy as np
-from numba.core import types
-from numba.extending import overload_method, register_jitable, register_model
-from numba.np.random import generator_core
+from llvmlite import ir
+from numba.core import cgutils, types
+from numba.extending import (
+    lower_builtin,
+    models,
+    overload_method,
+    register_jitable,
+    register_model,
+    type_callable,
+)
 from numba.np.random.distributions import random_standard_normal
-from numba.np.random.generator_core import next_double, next_uint32
+from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 
 _INLINE = {"forceinline": True}
 _OPTIONS = {"jit_options": _INLINE, "strict": False}  # A lambda has no annotations to match.
+
+
+class _Bits(types.Type):
+    """A pointer to the two words that `layout.addresses_of` gives."""
 
 
 class _Generator(types.NumPyRandomGeneratorType):
     pass
 
 
-GENERATOR = _Generator("rng")
-register_model(_Generator)(generator_core.NumPyRandomGeneratorTypeModel)
+GENERATOR, _BITS, _WORD = _Generator("rng"), _Bits("bits"), ir.IntType(64)
+register_model(_Bits)(models.OpaqueModel)
 
 
-def generator_at(context: Any, builder: Any, bitgen: Any) -> Any:
-    """Return the generator for a pointer to the words of NumPy's `bitgen_t`."""
-    bits = context.make_helper(builder, types.NumPyRandomBitGeneratorType("bit_generator"))
-    for i, name in enumerate(
-        ("state", "fnptr_next_uint64", "fnptr_next_uint32", "fnptr_next_double")
-    ):
-        setattr(
-            bits, name, builder.load(builder.gep(bitgen, [context.get_constant(types.intp, i)]))
+@register_model(_Generator)
+class _Model(models.StructModel):
+    def __init__(self, manager: Any, kind: _Generator) -> None:
+        super().__init__(manager, kind, [("bit_generator", _BITS)])
+
+
+def _define(function: Any, place: int, result: Any, from_word: Any = None) -> None:
+    """Call the function at a place in `bitgen_t`, or else step an SFC64 here, which is quicker."""
+    type_callable(function)(lambda _: lambda bits: result if bits == _BITS else None)
+
+    @lower_builtin(function, _Bits)
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def word(words: Any, i: int) -> Any:
+            return cgutils.pointer_add(builder, words, 8 * i, _WORD.as_pointer())
+
+        def by_numpy() -> Any:
+            bitgen = builder.load(builder.bitcast(args[0], _WORD.as_pointer().as_pointer()))
+            kind = ir.FunctionType(context.get_value_type(result), [_WORD]).as_pointer()
+            callee = builder.inttoptr(builder.load(word(bitgen, place)), kind)
+            return builder.call(callee, [builder.load(bitgen)])
+
+        if from_word is None:
+            return by_numpy()
+        state, drawn = (
+            builder.load(word(args[0], 1)),
+            cgutils.alloca_once(builder, context.get_value_type(result)),
         )
-    generator = context.make_helper(builder, GENERATOR)
-    generator.bit_generator = bits._getvalue()
-    return generator._getvalue()
+        with builder.if_else(cgutils.is_not_null(builder, state), likely=True) as (quick, other):
+            with quick:
+                places = [word(builder.inttoptr(state, _WORD.as_pointer()), i) for i in range(4)]
+                a, b, c, count = map(builder.load, places)
+                output = builder.add(builder.add(a, b), count)
+                turned = builder.or_(builder.shl(c, _WORD(24)), builder.lshr(c, _WORD(40)))
+                after = (
+                    builder.xor(b, builder.lshr(b, _WORD(11))),
+                    builder.mul(c, _WORD(9)),
+                    builder.add(turned, output),
+                    builder.add(count, _WORD(1)),
+                )
+                for value, pointer in zip(after, places, strict=True):
+                    builder.store(value, pointer)
+                builder.store(from_word(builder, output), drawn)
+            with other:
+                builder.store(by_numpy(), drawn)
+        return builder.load(drawn)
+
+
+def _fraction(builder: Any, word: Any) -> Any:
+    top = builder.sitofp(builder.lshr(word, _WORD(11)), ir.DoubleType())
+    return builder.fmul(top, ir.DoubleType()(2.0**-53))
+
+
+_define(next_uint64, 1, types.uint64, lambda builder, word: word)
+_define(next_uint32, 2, types.uint32)
+_define(next_double, 3, types.float64, _fraction)
 
 
 def _is_none(argument: Any) -> bool:

@@ -2,11 +2,14 @@
 
 import ctypes
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from types import FunctionType
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.core.arrays import Ints
 
@@ -23,8 +26,9 @@ class Slot(NamedTuple):
     |---|---|---|
     | number | the number | its dtype |
     | optional | a float, or NaN for None | |
+    | floats | those of a tuple | how many |
     | array | its address, and then its shape | dtype, dimensions, whether it is writable |
-    | generator | the address of NumPy's `bitgen_t` | |
+    | generator | what `addresses_of` gives | |
     | object | its address | its layout |
     | objects | the address and length of an array of addresses | their layout |
     | part | none: its slots are among its owner's | its layout |
@@ -33,24 +37,47 @@ class Slot(NamedTuple):
 
     name: str
     kind: Literal[
-        "number", "optional", "array", "generator", "object", "objects", "part", "constant"
+        "number",
+        "optional",
+        "floats",
+        "array",
+        "generator",
+        "object",
+        "objects",
+        "part",
+        "constant",
     ]
     offset: int = 0
     detail: Any = None
 
 
-class Layout(NamedTuple):
+@dataclass(frozen=True)
+class Layout:
     """A class, for its methods, and its attributes. No size is in it, so all share one code."""
 
     cls: type
     slots: tuple[Slot, ...]
 
-    def classes(self) -> Iterator[type]:
-        """Yield its class, and those of all that it holds."""
-        yield self.cls
-        for slot in self.slots:
-            if isinstance(slot.detail, Layout):
-                yield from slot.detail.classes()
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Layout, (self.cls, self.slots)  # A class has another hash in another process.
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash((self.cls, self.slots))
+
+    @cached_property
+    def classes(self) -> tuple[type, ...]:
+        """Its class, and those of all that it holds."""
+        held = (slot.detail.classes for slot in self.slots if type(slot.detail) is Layout)
+        return tuple(dict.fromkeys(sum(held, (self.cls,))))
+
+
+_layout: Callable[..., Layout] = lru_cache(1024)(
+    lambda cls, slots: Layout(cls, tuple(Slot(*slot) for slot in slots))
+)
 
 
 def wide(width: int) -> np.dtype[Any]:
@@ -72,11 +99,16 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
     return np.ndarray(shape, dtype, room, -address_of(room) % 64)
 
 
-def address_of(value: Any) -> int:
-    """Return where an array's data or a generator's `bitgen_t` are."""
-    if isinstance(value, np.ndarray):
-        return value.ctypes.data
-    return int(_CAPSULE(value.bit_generator.capsule, b"BitGenerator"))
+def address_of(array: NDArray[Any]) -> int:
+    """Return where an array's data are."""
+    return array.ctypes.data
+
+
+def addresses_of(rng: np.random.Generator) -> list[int]:
+    """Return where a generator's `bitgen_t` is, and its state if that is an SFC64's, or else 0."""
+    bitgen = _CAPSULE(rng.bit_generator.capsule, b"BitGenerator")
+    is_known = type(rng.bit_generator) is np.random.SFC64
+    return [bitgen, ctypes.c_size_t.from_address(bitgen).value if is_known else 0]
 
 
 class Packed:
@@ -110,13 +142,13 @@ class Packed:
         if hasattr(value, "_struct"):
             return value._struct()  # type: ignore[no-any-return]
         if id(value) not in self._found:
-            self._found[id(value)] = Layout(object, ()), 0  # for one that refers back to it
+            self._found[id(value)] = _layout(object, ()), 0  # for one that refers back to it
             slots, words = [], [0]
             for name, entry in vars(value).items():
                 if found := self._slot(entry):
-                    slots.append(Slot(name, found[0], len(words), found[1]))
+                    slots.append((name, found[0], len(words), found[1]))
                     words += found[2]
-            layout, array = Layout(type(value), tuple(slots)), aligned((len(words),), np.int64)
+            layout, array = _layout(type(value), tuple(slots)), aligned((len(words),), np.int64)
             array[:] = words
             self._copies[id(value)] = value, layout, array
             self._found[id(value)] = layout, address_of(array)
@@ -126,16 +158,18 @@ class Packed:
         if isinstance(value, np.generic):
             value = value.item()
         if type(value) is float:
-            return "number", NUMBERS[float], list(struct.unpack("q", struct.pack("d", value)))
+            return "number", NUMBERS[float], [*struct.unpack("q", struct.pack("d", value))]
         if type(value) in NUMBERS:
             return ("number", NUMBERS[type(value)], [int(value)]) if abs(value) < 2**63 else None
+        if type(value) is tuple and {*map(type, value)} == {float}:
+            return "floats", len(value), np.array(value).view(np.int64).tolist()
         if isinstance(value, np.ndarray):
             if not value.flags.c_contiguous or value.dtype.hasobject:
                 return None
             detail = value.dtype, value.ndim, value.flags.writeable
             return "array", detail, [address_of(value), *value.shape]
         if isinstance(value, np.random.Generator):
-            return "generator", None, [address_of(value)]
+            return "generator", None, addresses_of(value)
         if value is None or isinstance(value, str | FunctionType):
             return "constant", value, []
         if isinstance(value, Several):

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from llvmlite import ir as llvm
 from numba.core import codegen, compiler, ir, types
 from numba.core.errors import TypingError
 
@@ -22,8 +23,34 @@ def reason(error: Exception) -> str:
     return " ".join(telling[: 1 + telling[0].endswith(":")]) if telling else repr(error)
 
 
+class _Whole(codegen.JITCodeLibrary):
+    """A kernel. It counts next to no references, so Numba's extra round for those is spared."""
+
+    def _optimize_final_module(self) -> None:
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
+
+
+class Entry(compiler.Compiler):
+    """Numba's compiler, for the function that Python calls."""
+
+    def compile_extra(self, function: Any) -> Any:
+        """Compile it, with all that it reaches."""
+        self.state.library = _Whole(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
 class _ForLinking(codegen.JITCodeLibrary):
     """Code that only goes into its caller. To optimise and emit it too would triple the wait."""
+
+    is_seldom = False
+
+    def add_ir_module(self, module: llvm.Module) -> None:
+        for function in module.functions if self.is_seldom else ():
+            if function.blocks and self.name in function.name:
+                function.attributes.add("noinline")
+        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -47,6 +74,7 @@ class Pipeline(compiler.Compiler):
     def compile_extra(self, function: Any) -> Any:
         """Compile one function."""
         self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.is_seldom = hasattr(function, "seldom")
         if is_ours(function):
             return super().compile_extra(function)
         try:

@@ -1,13 +1,13 @@
 """Compiling a plain function, with every method and helper that it reaches."""
 
-import hashlib
+import functools
 import inspect
 import math
 import operator
 import random
+import uuid
 from collections.abc import Callable
 from enum import Enum
-from functools import partial
 from types import CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -18,14 +18,16 @@ from numba.core.errors import TypingError
 
 from agents.engine import cache, forms, rows, structs
 from agents.engine.layout import Layout
-from agents.engine.pipeline import Pipeline, place, reason
+from agents.engine.pipeline import Entry, Pipeline, place, reason
 from agents.engine.sources import PARENT, Watch, is_ours, references, without_super
 
-_FORMS: dict[object, object] = {
+# The compiled forms of our own functions that are not methods. Others join these as they are met.
+_helpers: dict[object, object] = {
     forms.each: range,
     forms.accumulated: operator.add,
     forms.summed: operator.add,
     forms.root: math.sqrt,
+    forms.natural: structs.natural,
     forms.whole: structs.whole,
     forms.lane: structs.lane,
     forms.copy_bytes: structs.copy_bytes,
@@ -39,53 +41,63 @@ class CompileError(Exception):
 
 
 class Program:
-    """One function whose first argument is an object with a given layout.
+    """The compiled methods of an object with a given layout, and of those that it holds.
 
     Attributes:
         watch: The user's values that are frozen into it.
     """
 
-    def __init__(self, function: Callable[..., Any], layout: Layout) -> None:
-        self._function, self._layout, self.watch = function, layout, Watch()
-        self._labels: dict[Layout, str] = {}
-        self._functions: dict[Any, Any] = {}
+    def __init__(self, layout: Layout, name: str | None = None) -> None:
+        self._layout, self._name, self.watch = layout, name, Watch()
+        self._structs = {layout: structs.Struct(layout, self, name or uuid.uuid4().hex)}
+        self._functions: dict[object, Any] = {}
         self._members: dict[tuple[type, str], tuple[str, Any]] = {}
         self._faults: list[str] = []
-        self._is_ours = _all_ours(layout)
-        self._name = cache.name(function, layout) if self._is_ours else f"{id(self):x}"
+        self._results: list[object] = []  # keeps the code alive
 
-    def compile(self, examples: tuple[Any, ...], releases_gil: bool) -> Callable[..., Any]:
+    @staticmethod
+    def of(layout: Layout) -> "Program":
+        """Return a new program or, for our own classes, the one that every caller shares."""
+        return _shared(layout) if _all_ours(layout) else Program(layout)
+
+    def compile(
+        self, function: Callable[..., int], examples: tuple[object, ...], releases_gil: bool
+    ) -> Callable[..., int]:
         """Return machine code that takes the object's address, and arguments like `examples`.
 
         It checks no types, which would take longer than a whole update.
         """
-        self._result = cache.load(self._name) if self._is_ours else None
-        if self._result is None:
+        name = cache.name(function, self._layout) if self._name else uuid.uuid4().hex
+        if (result := self._name and cache.load(name)) is None:
+            signature = types.int64, *map(numba.typeof, examples)
             try:
-                self._result = self._build(
-                    (types.int64, *map(numba.typeof, examples)), releases_gil
-                )
+                result = self._build(function, name, signature, releases_gil)
             except Exception as error:
                 raise CompileError(self._faults[0] if self._faults else reason(error)) from error
-            if self._is_ours:
-                cache.save(self._name, self._result)
-        return self._result.entry_point  # type: ignore[no-any-return]
+            if self._name:
+                cache.save(name, result)
+        self._results.append(result)
+        return result.entry_point  # type: ignore[no-any-return, union-attr]
 
-    def _build(self, signature: tuple[Any, ...], releases_gil: bool) -> Any:
-        struct = structs.struct_at(structs.Struct(self._layout, self))
-        scope = {"__name__": __name__, "f": self.translate(self._function), "struct": struct}
+    def _build(
+        self, function: object, name: str, signature: tuple[object, ...], releases_gil: bool
+    ) -> Any:
+        struct = structs.struct_at(self.struct(self._layout))
+        scope = {"__name__": __name__, "f": self.translate(function), "struct": struct}
         rest = "".join(f", x{i}" for i in range(1, len(signature)))
-        exec(f"def k{self._name}(at{rest}): return f(struct(at){rest})", scope)
-        entry = numba.njit(scope[f"k{self._name}"], nogil=releases_gil, no_cfunc_wrapper=True)
+        exec(f"def k{name}(at{rest}): return f(struct(at){rest})", scope)
+        entry = numba.njit(
+            scope[f"k{name}"], nogil=releases_gil, no_cfunc_wrapper=True, pipeline_class=Entry
+        )
         entry.compile(signature)
         return entry.overloads[signature]
 
-    def label(self, layout: Layout) -> str:
-        """Return a name that no other type shares."""
-        if layout not in self._labels:
-            text = f"{self._name} {len(self._labels)}"
-            self._labels[layout] = hashlib.sha256(text.encode()).hexdigest()[:12]
-        return self._labels[layout]
+    def struct(self, layout: Layout) -> structs.Struct:
+        """Return the type of the object, or of one that it holds."""
+        if layout not in self._structs:
+            own = structs.Struct(layout, self, uuid.uuid4().hex)
+            self._structs[layout] = _shared(layout).struct(layout) if _all_ours(layout) else own
+        return self._structs[layout]
 
     def member(self, cls: type, name: str) -> tuple[str, Any]:
         """Return a class's attribute as a "method", "property" or "constant"."""
@@ -104,6 +116,8 @@ class Program:
         """Return what stands for a value in compiled code."""
         if not isinstance(value, FunctionType) or _package(value) in _KNOWN_TO_NUMBA:
             return value
+        if value in _helpers:
+            return _helpers[value]
         if value not in self._functions:
             try:
                 self._clone(value)
@@ -111,13 +125,12 @@ class Program:
                 where = place(value)
                 self._faults.append(f"{where}: super() needs the method's source, and {error}")
                 raise
+            if is_ours(value) and "." not in value.__qualname__:
+                _helpers[value] = self._functions[value]
         return self._functions[value]
 
     def _clone(self, function: FunctionType) -> None:
         """Make a compiled copy, whose globals and closure hold the compiled forms of its own."""
-        if function in _FORMS:
-            self._functions[function] = _FORMS[function]
-            return
         code, ours = function.__code__, is_ours(function)
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         code = without_super(function) if "__class__" in cells else code
@@ -132,7 +145,7 @@ class Program:
             boundscheck=not ours,
             no_cpython_wrapper=True,
             no_cfunc_wrapper=True,
-            pipeline_class=partial(Pipeline, self._faults),
+            pipeline_class=functools.partial(Pipeline, self._faults),
         )
         if function in rows.FORMS:
             self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
@@ -141,9 +154,7 @@ class Program:
             value: Any
             if name == PARENT:
                 owner = cells["__class__"].cell_contents
-                value = super(
-                    owner, next(c for c in self._layout.classes() if issubclass(c, owner))
-                )
+                value = super(owner, next(c for c in self._layout.classes if issubclass(c, owner)))
             elif name in cells:
                 value = read(getattr, cells[name], "cell_contents")
             elif (value := read(function.__globals__.get, name, _MISSING)) is _MISSING:
@@ -167,6 +178,11 @@ class Program:
         found = read(getattr, value, name, _MISSING)
         setattr(module, name, self._stand_in(found, rest, getattr(module, name, None), read))
         return module
+
+
+@functools.cache
+def _shared(layout: Layout) -> Program:
+    return Program(layout, cache.name(None, layout))
 
 
 def _package(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Compiled forms of two passes over a row of floats, eight at a time.
+"""Compiled forms of the passes over a row of floats in `forms.py`, sixteen at a time.
 
 LLVM would not vectorise a maximum that must skip NaN, and wraps a short count in long set-up.
 """
@@ -8,77 +8,111 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.ir import IRBuilder as Builder
+from llvmlite.ir import Value
 from numba.core import cgutils, types
 from numba.extending import intrinsic, overload
 
 from agents.engine import forms
 from agents.engine.instructions import call, splat
 
-_LANES = 8
-_WORD = ir.IntType(64)
-_FLOATS, _WORDS = ir.VectorType(ir.DoubleType(), _LANES), ir.VectorType(_WORD, _LANES)
+_LANES = 16
+_WORD, _FLOAT = ir.IntType(64), ir.DoubleType()
+_FLOATS = ir.VectorType(_FLOAT, _LANES)
+
+FORMS: dict[object, Callable[..., object]] = {}
 
 
-def _fold(context: Any, builder: Any, kind: Any, row: Any, start: Any, step: Any) -> Any:
-    """Pass each eight entries, and their first place, through `step`. NaN pads the last."""
-    array, state = (
-        context.make_array(kind)(context, builder, row),
-        cgutils.alloca_once(builder, start.type),
-    )
-    builder.store(start, state)
-    with cgutils.for_range_slice(builder, _WORD(0), array.nitems, _WORD(_LANES)) as (i, _):
-        left = splat(builder, builder.sub(array.nitems, i), _LANES)
-        mask = builder.icmp_signed("<", _WORDS(list(range(_LANES))), left)
-        pointer = builder.bitcast(builder.gep(array.data, [i]), _FLOATS.as_pointer())
-        arguments = pointer, ir.IntType(32)(8), mask, _FLOATS([math.nan] * _LANES)
-        entries = call(builder, "llvm.masked.load.v8f64.p0", _FLOATS, *arguments)
-        builder.store(step(builder.load(state), entries, i), state)
+def _form(function: object, result: types.Type) -> Callable[[Callable[..., Value]], None]:
+    """Register what generates a function's code, given a builder and its rows and floats."""
+
+    def register(generate: Callable[..., Value]) -> None:
+        def lower(context: Any, builder: Builder, signature: Any, args: list[Value]) -> Value:
+            given = zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
+            return generate(
+                builder,
+                *(
+                    context.make_array(kind)(context, builder, x)
+                    if isinstance(kind, types.Array)
+                    else context.cast(builder, x, kind, types.float64)
+                    for kind, x in given
+                ),
+            )
+
+        FORMS[function] = intrinsic(lambda typing, args: (result(args), lower))
+
+    return register
+
+
+def _fold(
+    builder: Builder, step: Callable[..., Value], start: Value, pad: float, *rows: Value
+) -> Value:
+    """Pass each sixteen entries of some rows, and their first place, through `step`."""
+    state, length = cgutils.alloca_once_value(builder, start), rows[0].nitems
+
+    def take(i: Value) -> None:
+        count = call(builder, "llvm.umin.i64", _WORD, builder.sub(length, i), _WORD(_LANES))
+        bits = builder.trunc(
+            builder.sub(builder.shl(_WORD(1), count), _WORD(1)), ir.IntType(_LANES)
+        )
+        mask = builder.bitcast(bits, ir.VectorType(ir.IntType(1), _LANES))
+        rest = ir.IntType(32)(8), mask, _FLOATS([pad] * _LANES)
+        places = (builder.bitcast(builder.gep(r.data, [i]), _FLOATS.as_pointer()) for r in rows)
+        entries = [call(builder, "llvm.masked.load.v16f64.p0", _FLOATS, p, *rest) for p in places]
+        builder.store(step(builder.load(state), i, *entries), state)
+
+    take(_WORD(0))  # Outside the loop, since most rows have no more.
+    with cgutils.for_range_slice(builder, _WORD(_LANES), length, _WORD(_LANES)) as (i, _):
+        take(i)
     return builder.load(state)
 
 
-@intrinsic
-def _greatest(typing: Any, scores: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def step(top: Any, entries: Any, first: Any) -> Any:
-            return builder.select(builder.fcmp_ordered(">", entries, top), entries, top)
-
-        tops = _fold(context, builder, scores, args[0], _FLOATS([-math.inf] * _LANES), step)
-        top = call(builder, "llvm.vector.reduce.fmax.v8f64", ir.DoubleType(), tops)
-        top.fastmath.add("nnan")
-        return top
-
-    return types.float64(scores), generate
+def _bits(builder: Builder, flags: Value) -> Value:
+    return builder.zext(builder.bitcast(flags, ir.IntType(_LANES)), _WORD)
 
 
-@intrinsic
-def _ties(typing: Any, scores: Any, top: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def step(found: Any, entries: Any, first: Any) -> Any:
-            equal = builder.fcmp_ordered("==", entries, splat(builder, args[1], _LANES))
-            bits = builder.zext(builder.bitcast(equal, ir.IntType(_LANES)), _WORD)
-            count = builder.add(builder.extract_value(found, 0), builder.ctpop(bits))
-            place = builder.add(first, builder.cttz(bits, cgutils.false_bit))
-            is_here = builder.icmp_unsigned("!=", bits, _WORD(0))
-            place = builder.select(is_here, place, builder.extract_value(found, 1))
-            return cgutils.pack_array(builder, [count, place])
+@_form(forms.greatest, types.float64)
+def _greatest(builder: Builder, scores: Value) -> Value:
+    def step(top: Value, first: Value, entries: Value) -> Value:
+        return builder.select(builder.fcmp_ordered(">", entries, top), entries, top)
 
-        return _fold(context, builder, scores, args[0], ir.ArrayType(_WORD, 2)([0, 0]), step)
-
-    return types.UniTuple(types.int64, 2)(scores, types.float64), generate
+    tops = _fold(builder, step, _FLOATS([-math.inf] * _LANES), math.nan, scores)
+    top = call(builder, "llvm.vector.reduce.fmax.v16f64", _FLOAT, tops)
+    top.fastmath.add("nnan")
+    return top
 
 
-FORMS: dict[object, object] = {forms.greatest: _greatest, forms.ties: _ties}
+@_form(forms.ties, types.UniTuple(types.int64, 2))
+def _ties(builder: Builder, scores: Value, top: Value) -> Value:
+    def step(found: Value, first: Value, entries: Value) -> Value:
+        count, place = cgutils.unpack_tuple(builder, found)
+        bits = _bits(builder, builder.fcmp_ordered("==", entries, splat(builder, top, _LANES)))
+        here = builder.add(first, builder.cttz(bits, cgutils.false_bit))
+        place = builder.select(cgutils.is_not_null(builder, bits), here, place)
+        return cgutils.pack_array(builder, [builder.add(count, builder.ctpop(bits)), place])
+
+    return _fold(builder, step, ir.ArrayType(_WORD, 2)([0, 0]), math.nan, scores)
 
 
-def either(quick: Any, general: Any) -> Callable[..., Any]:
-    """Return a function that is `quick` for a contiguous row of floats, and otherwise `general`."""
+@_form(forms.differences, types.int64)
+def _differences(builder: Builder, one: Value, other: Value) -> Value:
+    def step(count: Value, first: Value, *entries: Value) -> Value:
+        differ = _bits(builder, builder.fcmp_unordered("!=", *entries))
+        return builder.add(count, builder.ctpop(differ))
 
-    def function(scores: Any, *rest: Any) -> Any: ...
+    return _fold(builder, step, _WORD(0), 0.0, one, other)
+
+
+def either(quick: Callable[..., object], general: Callable[..., object]) -> Callable[..., object]:
+    """Return a function that is `quick` for contiguous rows of floats, and otherwise `general`."""
+
+    def function(*args: object) -> object: ...
 
     @overload(function, strict=False, jit_options={"forceinline": True})
-    def _choose(scores: Any, *rest: Any) -> Any:
-        is_row = isinstance(scores, types.Array) and (scores.ndim, scores.layout) == (1, "C")
-        chosen = quick if is_row and scores.dtype == types.float64 else general
-        return lambda scores, *rest: chosen(scores, *rest)
+    def _choose(*args: types.Type) -> Callable[..., object]:
+        rows = [x for x in args if not isinstance(x, types.Number)]
+        if all(isinstance(x, types.Array) and x.key[:3] == (types.float64, 1, "C") for x in rows):
+            return lambda *args: quick(args)
+        return lambda *args: general(*args)
 
     return function

@@ -12,7 +12,7 @@ from numba.core.typing import templates
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 from numba.np import arrayobj
 
-from agents.engine.generator import GENERATOR, generator_at
+from agents.engine.generator import GENERATOR
 from agents.engine.layout import Layout, Slot
 from agents.engine.wide import Wide
 
@@ -23,15 +23,10 @@ _lowered: set[str] = set()
 class Struct(types.Type):
     """An object in one program, which supplies its methods."""
 
-    def __init__(self, layout: Layout, program: Any) -> None:
+    def __init__(self, layout: Layout, program: Any, label: str) -> None:
         self.layout, self.program = layout, program
         self.slots = {slot.name: slot for slot in layout.slots}
-        super().__init__(f"{layout.cls.__name__}_{program.label(layout)}")
-
-    @property
-    def key(self) -> Any:
-        """What Numba tells types apart by."""
-        return self.name, self.program
+        super().__init__(f"{layout.cls.__name__}_{label[:12]}")
 
     def type_of(self, slot: Slot) -> Any:
         """Return an attribute's type."""
@@ -40,6 +35,8 @@ class Struct(types.Type):
                 return _element(slot.detail)
             case "optional":
                 return types.Optional(types.float64)
+            case "floats":
+                return types.UniTuple(types.float64, slot.detail)
             case "array":
                 dtype, ndim, writable = slot.detail
                 return types.Array(
@@ -48,10 +45,10 @@ class Struct(types.Type):
             case "generator":
                 return GENERATOR
             case "objects":
-                return types.Array(Struct(slot.detail, self.program), 1, "C", readonly=True)
+                return types.Array(self.program.struct(slot.detail), 1, "C", readonly=True)
             case "constant":
                 return _constant_type(self.program.translate(slot.detail))
-        return Struct(slot.detail, self.program)
+        return self.program.struct(slot.detail)
 
     def member(self, name: str) -> tuple[str, Any]:
         """Return the kind of one of the class's own attributes, and its compiled form."""
@@ -148,7 +145,7 @@ def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) ->
         return loaded
 
     match slot.kind:
-        case "number":
+        case "number" | "floats":
             model = context.data_model_manager[kind]
             return model.from_data(builder, word(of=model.get_data_type()))
         case "optional":
@@ -159,7 +156,8 @@ def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) ->
         case "array" | "objects":
             return _array(context, builder, kind, word)
         case "generator":
-            return generator_at(context, builder, word(of=_WORD.as_pointer()))
+            words = builder.bitcast(_at(builder, pointer, slot.offset), pointer.type)
+            return cgutils.make_anonymous_struct(builder, [words])
         case "object":
             return word(of=pointer.type)
     return pointer
@@ -240,6 +238,17 @@ def whole(typing: Any, x: Any) -> Any:
     if not isinstance(x, types.Integer | types.Boolean):
         raise TypingError(f"choose must always return a whole number, and may return {x}")
     return types.int64(types.int64), lambda context, builder, signature, args: args[0]
+
+
+@intrinsic
+def natural(typing: Any, index: Any) -> Any:
+    """See `forms.natural`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        builder.assume(builder.icmp_signed(">=", args[0], _WORD(0)))
+        return args[0]
+
+    return types.int64(types.int64), generate
 
 
 @overload(bool)

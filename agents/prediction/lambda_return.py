@@ -3,7 +3,7 @@
 from agents.blocks.estimates import step_size
 from agents.blocks.window import Window
 from agents.core.fields import setting, table
-from agents.core.memory import WINDOW
+from agents.core.inventory import WINDOW
 from agents.prediction.base import LinearPredictor
 
 

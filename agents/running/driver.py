@@ -15,12 +15,13 @@ from agents.core.spaces import Product, Span, spans
 from agents.engine.gate import Gate, gate_for, warn_once
 from agents.engine.layout import Packed, spread
 from agents.running import loop
+from agents.running.books import Books
 from agents.running.budget import Budget, endless, longest_episode, reset_effect
 from agents.running.doubts import Doubts
-from agents.running.loop import Block, Books, Gauge, Rules, Run
+from agents.running.loop import Block, Rules, Run, make_run
 from agents.running.tables import read_table, table_axes, table_name
 from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
-from agents.running.worlds import FromTable, Shortcut, ThroughGymnasium
+from agents.running.worlds import NEVER, FromTable, Shortcut, ThroughGymnasium
 from agents.scoring.conduct import Conduct
 from agents.scoring.scorer import Truth, Unscored
 
@@ -37,22 +38,20 @@ class ByActAndUpdate:
     _lowest, _highest = -math.inf, math.inf
 
     def __init__(self, agent: Any, observations: Span, actions: Span) -> None:
-        self._act, self._update = agent.act, agent.update
-        self._first_obs, self._first_action = observations.start, actions.start
-        if isinstance(observations, Product):
-            obs = observations.member
-            self._act = lambda s: agent.act(obs(s))
-            self._update = lambda s, a, r, s2, *ends: agent.update(obs(s), a, r, obs(s2), *ends)
+        self._choose, self._learn = agent.act, agent.update
+        if isinstance(observations, Product) or observations.start or actions.start:
+            member, first = observations.member, actions.start
+
+            def obs(s: int) -> Any:
+                return member(s + observations.start)
+
+            self._choose = lambda s: agent.act(obs(s)) - first
+            self._learn = lambda s, a, r, s2, *ends: agent.update(
+                obs(s), a + first, r, obs(s2), *ends
+            )
 
     def _ready(self, ahead: int) -> bool:
         return True
-
-    def _choose(self, s: int) -> Any:
-        return self._act(s + self._first_obs) - self._first_action
-
-    def _learn(self, s: int, a: int, r: float, s2: int, terminated: bool, truncated: bool) -> None:
-        first = self._first_obs
-        self._update(s + first, a + self._first_action, r, s2 + first, terminated, truncated)
 
 
 class _ShownTable:
@@ -93,12 +92,12 @@ def own_table(agent: Any, like: Agent | None = None) -> Any:
 
 def rules_for(env: Any, cut: Shortcut | None) -> Rules:
     """Return what the loop has to know of an environment."""
-    limit = cut.limit if cut else -1
+    limit = cut.limit if cut else NEVER
     return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
 
 
 def gate_of(kind: Hashable, dynamics: Any, width: int = 1) -> Gate:
-    """Return the gate for the whole loop, given the `key` of the agent's memory."""
+    """Return the gate for the whole loop, given the layout of the agent's memory."""
     return gate_for(Block.advance, kind, dynamics.__class__, width)
 
 
@@ -143,12 +142,12 @@ class Driver:
             if self._gate:
                 self._gate.count(lead.agent._steps - before, seconds)
             if status == loop.NOT_READY:
-                for run in block.turns[: block.active]:
-                    run.agent._prepare(1)
+                block.turns[block.turn].agent._prepare(1)
             else:
                 steps = math.ceil(steps * _SECONDS_AWAY / max(seconds, _SECONDS_AWAY / 32))
             if status != loop.DONE:
-                report((block.finished + block.active * lead.point / lead.size) / block.count)
+                done = lead.ledger.point / lead.ledger.books.size
+                report((block.finished + block.active * done) / block.count)
 
     def _advance(self, steps: int) -> int:
         block = self.block
@@ -165,11 +164,11 @@ class Driver:
                     self.packed.unpack()
         except loop.BadRewardError:
             for run in block.turns:
-                checks.real("reward", run.reward)
-                run.agent._check_rewards(run.reward)
+                checks.real("reward", run.refused)
+                run.agent._check_rewards(run.refused)
             raise
         except loop.CrossingError:
-            books = block.turns[0].books
+            books = block.turns[0].ledger.books
             raise Budget("step" if books.by_step else "episode", books.size).crossing(
                 self._env
             ) from None
@@ -204,7 +203,7 @@ class SingleRun:
         if isinstance(world, FromTable):
             world.s = int(obs)
         if cut and books.width == 1:
-            table, gate = own_table(agent), gate_of(agent._memory.key, world)
+            table, gate = own_table(agent), gate_of(agent._memory.layout, world)
             gate.notice_changes()
             agent._link()
         else:
@@ -212,8 +211,9 @@ class SingleRun:
             agent = ByActAndUpdate(agent, rules.observations, rules.actions)
         obs = obs if cut else world.numbered(obs)
         rng = env.unwrapped.np_random if cut else None
-        self._run = Run(agent, world, rng, rules, Gauge(table, truth, books), books)
-        self._run.obs, self._run.number = obs, number
+        self._run = make_run(agent, world, rng, rules, table, truth, books)
+        self._run.ledger.number = number
+        self._run.enter(obs)
         block = Block([self._run], 1)
         block.active = 1
         self.driver = Driver(block, env, gate, due)
@@ -245,7 +245,7 @@ def findings(runs: list[Run], truth: Truth | None) -> tuple[list[str], Doubts]:
     run, conduct = runs[0], None
     if truth and truth.claim is not None:
         conduct = Conduct.of(sum(each.gauge.taken for each in runs), truth.claim)
-    if not run.by_step:
+    if not run.ledger.books.by_step:
         return [*EPISODE_MEASURES, *["rms_error"] * bool(truth)], Doubts(None, conduct)
     reports = not isinstance(run.info, loop.NoRegret)
     has_regret, has_optimal = (

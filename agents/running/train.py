@@ -16,15 +16,15 @@ from agents.core.progress import progress_bar
 from agents.core.settings import describe
 from agents.core.spaces import is_next_step, spans
 from agents.engine.sources import is_ours
+from agents.running.books import Books
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts, warn
 from agents.running.driver import SingleRun, own_table, takes_shortcut
 from agents.running.lanes import run_lanes
-from agents.running.loop import Books
 from agents.running.problems import check_same_problem
 from agents.running.results import attributes, check_fits
 from agents.running.tables import table_axes
-from agents.running.tally import EPISODE_MEASURES, MEASURES, STEP_MEASURES
+from agents.running.tally import MEASURES
 from agents.running.worlds import shortcut
 from agents.scoring.scorer import Scorer, Truth
 
@@ -102,7 +102,7 @@ def train(
                 obs = env.reset(seed=seed)[0]
                 run = SingleRun(agent, env, cut, obs, truth, books, due=budget.size)
                 names, doubts = run.finish(report)
-                order = STEP_MEASURES if steps else (*EPISODE_MEASURES, "rms_error")
+                order = (*books.measures, *["rms_error"] * bool(episodes))
                 kept = zip(order, [*books.curves.kept[0], *books.errors.kept[0]], strict=True)
                 curves = {name: curve for name, curve in kept if name in names}
                 estimate = books.tables.kept[..., :-1]

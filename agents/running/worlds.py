@@ -17,6 +17,7 @@ from agents.running.regret import meddler
 _BYPASSED = (wrappers.TimeLimit, wrappers.OrderEnforcing, wrappers.PassiveEnvChecker)
 _TOY_TEXT = ("FrozenLakeEnv", "CliffWalkingEnv", "TaxiEnv")
 
+NEVER = 2**62  # a time limit
 Step = tuple[int, float, bool, bool]
 
 
@@ -119,7 +120,7 @@ def shortcut(env: Any) -> Shortcut | None:
         return None
     if any(type(wrapper) not in _BYPASSED for wrapper in wrappers_of(env)):
         return None
-    limit = int(min(time_limit(env), 2**62))
+    limit = int(min(time_limit(env), NEVER))
     if inner.metadata.get("step_is_dynamics"):
         is_current = _declares(inner, "dynamics") and _declares(inner, "metadata")
         return Shortcut(inner.dynamics, limit) if is_current else None

@@ -7,8 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from agents.engine.layout import address_of, is_plain
+from agents.running.books import Books
 from agents.running.driver import Driver, gate_of, own_table
-from agents.running.loop import Block, Books, Gauge, Run
+from agents.running.loop import Block, make_run
 from agents.scoring.scorer import Truth
 from agents.sweeping.source import EnvSource
 from agents.sweeping.streams import AGENT, NOISE, PROBLEM, Streams, blank
@@ -32,8 +33,8 @@ def bulk_driver(
         agent = variant.fresh(pattern)
         state: list[Any] = []
         world = _copied(source.dynamics, state)
-        gauge = Gauge(own_table(agent, pattern), truth, books)
-        runs.append(Run(agent, world, Generator(blank()), source.rules, gauge, books))
+        table = own_table(agent, pattern)
+        runs.append(make_run(agent, world, Generator(blank()), source.rules, table, truth, books))
         states.append(state)
     block = Block(runs, count, source.redraws)
     driver = Driver(block, source.probe, gate_of(variant.kind, source.dynamics, books.width), 0)
@@ -42,8 +43,8 @@ def bulk_driver(
     for run, state, rows in zip(runs, states, block.fresh, strict=True):
         memory = run.agent._memory
         parts = [
-            memory.rows[0, memory.first_data :],
-            *(_words(driver, x) for x in [run, run.sums, *state]),
+            memory.rows[0, memory.plan.first_data :],
+            *(_words(driver, x) for x in [run.ledger, run.ledger.sums, *state]),
         ]
         unused = [part.copy() for part in parts]
         driver.packed.kept += unused

@@ -1,12 +1,10 @@
 """The random numbers of each run, which depend on the seed and the run's number alone."""
 
-import ctypes
-
 import numpy as np
 from numpy.random import SFC64, Generator
 
 from agents.core.checks import seed_sequence
-from agents.engine.layout import address_of
+from agents.engine.layout import address_of, addresses_of
 
 # The agent's choices; the environment's noise; and the problem, which actions never touch.
 AGENT, NOISE, PROBLEM = range(3)
@@ -40,9 +38,8 @@ class Streams:
 
     def seeding(self, stream: int, rng: Generator) -> tuple[int, int, int, int]:
         """Return the copy that does what `seeded` does, as a row of `Block.fresh`."""
-        state = ctypes.c_size_t.from_address(address_of(rng)).value
         source = address_of(self._words) + 8 * _WORDS * stream
-        return state, source, self._words.strides[0], 8 * _WORDS
+        return addresses_of(rng)[1], source, self._words.strides[0], 8 * _WORDS
 
 
 def blank() -> SFC64:

@@ -8,12 +8,12 @@ import numpy as np
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.global_state import own_generators
+from agents.running.books import Books
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts
 from agents.running.driver import Driver, Report, SingleRun, findings
 from agents.running.lanes import run_lanes
-from agents.running.loop import Books
-from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES, Summary
+from agents.running.tally import Summary
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.bulk import bulk_driver
 from agents.sweeping.source import EnvSource
@@ -82,13 +82,17 @@ def run_task(task: Task, report: Report) -> Found:
             driver.finish(report)
             turns, truth = driver.block.turns, variant.truth
             names, doubts = findings(turns, truth if isinstance(truth, Truth) else None)
-            return variant.places, _summaries(turns[0].books, names, variant, len(runs)), doubts
+            return (
+                variant.places,
+                _summaries(turns[0].ledger.books, names, variant, len(runs)),
+                doubts,
+            )
         run = _on_lanes if variant.takes_lanes else _one_by_one
         return variant.places, *run(job, task, report)
 
 
 def _summaries(books: Books, names: list[str], variant: Variant, runs: int) -> dict[str, Summary]:
-    order, settings = STEP_MEASURES if books.by_step else EPISODE_MEASURES, len(variant.places)
+    order, settings = books.measures, len(variant.places)
     found = {name: books.curves.summary(m, runs) for m, name in enumerate(order) if name in names}
     if "rms_error" in names:
         found["rms_error"] = books.errors.summary(0, runs, settings)

@@ -128,7 +128,7 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         read = {k: v for k, v in read.items() if isinstance(v, np.ndarray)}
         variant = variant._replace(settings=variant.settings | read)
     if is_direct and _is_declared(cls):
-        return variant._replace(kind=built._memory.key, example=built)
+        return variant._replace(kind=built._memory.layout, example=built)
     return variant
 
 

@@ -30,7 +30,7 @@ def _normal(rng: Generator, mean: Any, noise: float, size: int | None = None) ->
     return rng.standard_normal(size)
 
 
-def _uniform(rng: Generator, mean: Any, trials: int, size: int | None = None) -> Any:
+def _uniform(rng: Generator, mean: Any, ratios: object, size: int | None = None) -> Any:
     return rng.random(size)
 
 
@@ -46,14 +46,15 @@ def _as_drawn(mean: float, trials: int, successes: float) -> float:
     return float(successes)
 
 
-def _by_inversion(mean: float, trials: int, u: float) -> float:
+def _by_inversion(mean: float, ratios: tuple[float, ...], u: float) -> float:
     """Count successes as NumPy would, but with no branch for compiled code to guess."""
+    trials = len(ratios)
     rarer = mean if 2 * mean <= trials else trials - mean  # That outcome is the one counted.
-    odds, mass, count = rarer / (trials - rarer), (1 - rarer / trials) ** trials, 0.0
-    for k in range(trials):
+    odds, mass, count = rarer / (trials - rarer), (1 - rarer * (1 / trials)) ** trials, 0.0
+    for ratio in ratios:
         u -= mass
         count += 1.0 if u > 0 else 0.0
-        mass *= odds * ((trials - k) / (k + 1))
+        mass *= odds * ratio
     return count if 2 * mean <= trials else trials - count
 
 
@@ -63,7 +64,7 @@ class Arms:
     drift: float
     chance: Chance
     pay: Pay
-    setting: float
+    setting: float | tuple[float, ...]
 
     def __init__(
         self,
@@ -151,7 +152,9 @@ class BinomialArms(Arms):
         self.trials = whole("trials", trials, 1, 10**9)
         is_few = trials <= _FEW_TRIALS
         self.chance, self.pay = (_uniform, _by_inversion) if is_few else (_binomial, _as_drawn)
-        self.setting, self.drift = self.trials, 0.0
+        # Each binomial coefficient over the one before it.
+        ratios = tuple((self.trials - k) / (k + 1) for k in range(self.trials * is_few))
+        self.setting, self.drift = ratios or self.trials, 0.0
         given = None if probs is None else self.trials * _table("probs", probs, 0, 1)
         super().__init__("probs", given, **common)
 

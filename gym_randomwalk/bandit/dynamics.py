@@ -1,9 +1,19 @@
 """One bandit in play. `agents` can compile this, and the single form only checks its input."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.random import Generator
 
-from gym_randomwalk.bandit.arms import Arms
+from gym_randomwalk.bandit.arms import Arms, Floats
+
+T = TypeVar("T")
+
+
+def seldom(method: T) -> T:
+    """Mark a method for compiled code to call, and not copy into its loop."""
+    vars(method)["seldom"] = True
+    return method
 
 
 class Bandit:
@@ -21,13 +31,21 @@ class Bandit:
         self.problem_rng: Generator = None  # type: ignore[assignment]  # until a reset
         self.context, self.regret, self.optimal = 0, 0.0, False
         self.last_context, self.last_arm, self.last_reward = 0, -1, 0.0
+        self.moves_on = bool(arms.drift or arms.change_every)
         self.pulls = 0  # since the arms last switched
 
+    @seldom
     def redraw(self) -> None:
         """Draw other arms, to keep."""
-        self.arms.draw(self.problem_rng, self.arms.means)
+        self.draw(self.arms.means)
         self.rewind()
 
+    @seldom
+    def draw(self, means: Floats) -> None:
+        """Fill `means` with those of new arms."""
+        self.arms.draw(self.problem_rng, means)
+
+    @seldom
     def rewind(self) -> None:
         """Go back to the arms that episodes start with."""
         self.means.fill(0.0)
@@ -37,7 +55,7 @@ class Bandit:
     def reset(self, rng: Generator) -> int:
         """Start an episode, and return its first context."""
         if self.arms.resample:
-            self.arms.draw(self.problem_rng, self.arms.means)
+            self.draw(self.arms.means)
         if not self.arms.is_fixed:
             self.rewind()
         self.context = self.arms.context(rng)
@@ -47,9 +65,9 @@ class Bandit:
     def step(self, arm: int, rng: Generator) -> tuple[int, float, bool, bool]:
         """Return the next context, the reward, and the two end flags."""
         arms, context = self.arms, self.context
+        if self.best[context] != self.best[context]:
+            self.find_best(context)
         mean, best = float(self.means[context, arm]), float(self.best[context])
-        if best != best:
-            self.best[context] = best = float(self.means[context].max())
         self.regret, self.optimal = best - mean, best == mean
         chance = arms.chance(rng, mean, arms.setting)
         if len(arms.noises) > 0:
@@ -57,13 +75,24 @@ class Bandit:
         reward = arms.pay(mean, arms.setting, chance)
         self.last_context, self.last_arm, self.last_reward = context, arm, reward
         self.context, self.running = arms.context(rng), not arms.terminate
+        if self.moves_on:
+            self.move_on()
+        return self.context, reward, arms.terminate, False
+
+    @seldom
+    def find_best(self, context: int) -> None:
+        """Note a context's best mean."""
+        self.best[context] = self.means[context].max()
+
+    @seldom
+    def move_on(self) -> None:
+        """Let the arms drift and switch."""
+        arms = self.arms
         if arms.drift:
             arms.move(self.problem_rng, self.means, self.moves)
             self.best.fill(np.nan)
-        if arms.change_every:
-            self.pulls += 1
-            if self.pulls == arms.change_every:
-                arms.draw(self.problem_rng, self.means)
-                self.best.fill(np.nan)
-                self.pulls = 0
-        return self.context, reward, arms.terminate, False
+        self.pulls += 1
+        if self.pulls == arms.change_every:
+            self.draw(self.means)
+            self.best.fill(np.nan)
+            self.pulls = 0
