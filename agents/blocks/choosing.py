@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from agents.core.arrays import Floats
 from agents.core.fields import Part, table
-from agents.engine.forms import differences, natural, seldom, ties
+from agents.engine.forms import differences, seldom, ties
 from agents.engine.forms import greatest as greatest
 
 
@@ -93,10 +93,11 @@ class SoftmaxSampler(Part):
 
     _scores, _weights = table("action"), table("action")
     _shift, _tau, _last = table(), table(), table(dtype=int)
+    _never_negative = ("_last",)
 
     def draw(self, scores: Floats, tau: float) -> int:
         """Return an action, with a chance in proportion to exp(score / τ)."""
-        seen, weights, a = self._scores, self._weights, natural(self._last)
+        seen, weights, a = self._scores, self._weights, self._last
         if len(scores) != len(seen):
             raise ValueError("scores must hold a number for each action")
         is_current = tau == self._tau and differences(scores, seen) == (scores[a] != seen[a])

@@ -62,11 +62,6 @@ def whole(action: Any) -> int:
         raise TypeError(f"choose must return a whole number, got {action!r}") from None
 
 
-def natural(index: int) -> int:
-    """Return an index that cannot be negative, which spares compiled code the test for that."""
-    return index
-
-
 def seldom(function: T) -> T:
     """Mark a function to be called, and not copied into a loop that it would only clutter."""
     function.seldom = True  # type: ignore[attr-defined]

@@ -27,7 +27,6 @@ _helpers: dict[object, object] = {
     forms.accumulated: operator.add,
     forms.summed: operator.add,
     forms.root: math.sqrt,
-    forms.natural: structs.natural,
     forms.whole: structs.whole,
     forms.lane: structs.lane,
     forms.copy_bytes: structs.copy_bytes,

@@ -147,7 +147,11 @@ def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) ->
     match slot.kind:
         case "number" | "floats":
             model = context.data_model_manager[kind]
-            return model.from_data(builder, word(of=model.get_data_type()))
+            number = model.from_data(builder, word(of=model.get_data_type()))
+            # Such an index is spared the test of whether it counts from the end.
+            if name in getattr(struct.layout.cls, "_never_negative", ()):
+                builder.assume(builder.icmp_signed(">=", number, _WORD(0)))
+            return number
         case "optional":
             optional = context.make_helper(builder, kind)
             optional.data = number = word(of=ir.DoubleType())
@@ -238,17 +242,6 @@ def whole(typing: Any, x: Any) -> Any:
     if not isinstance(x, types.Integer | types.Boolean):
         raise TypingError(f"choose must always return a whole number, and may return {x}")
     return types.int64(types.int64), lambda context, builder, signature, args: args[0]
-
-
-@intrinsic
-def natural(typing: Any, index: Any) -> Any:
-    """See `forms.natural`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.assume(builder.icmp_signed(">=", args[0], _WORD(0)))
-        return args[0]
-
-    return types.int64(types.int64), generate
 
 
 @overload(bool)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.engine.forms import accumulated, each, natural, root, seldom, summed
+from agents.engine.forms import accumulated, each, root, seldom, summed
 from agents.engine.layout import aligned, spread, wide
 from agents.running.budget import Budget
 from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES, Tally
@@ -56,24 +56,26 @@ class Ledger:
         errors: Those that wait, then room for their mean over the run, and then their sum so far.
     """
 
+    _never_negative = ("waiting",)
+
     def __init__(self, books: Books) -> None:
         self.books, self.buffer = books, aligned((4, books.batch + 1), float)
         self.rewards, self.seconds, self.totals, self.optimals = self.buffer
         self.errors = aligned((books.batch + 2,), wide(books.width))
         self.error_floats, self.sums = self.errors.view(float), np.zeros(4)  # of each curve, so far
-        self.number = self.point = self.filed = 0
+        self.number = self.point = self.waiting = 0
 
     def note(self, reward: float, second: float, optimal: bool) -> None:
         """Add a point to the curves. The second is of regret, or of episodes' lengths."""
-        i = natural(self.point - self.filed)
+        i = self.waiting
         self.rewards[i], self.seconds[i], self.optimals[i] = reward, second, optimal
-        self.point += 1
+        self.point, self.waiting = self.point + 1, i + 1
 
     @seldom
     def file(self) -> None:
         """Tally the points that wait and, at the end of the run, each curve's mean after them."""
         books, buffer, errors = self.books, self.buffer, self.errors
-        first, n, is_over = self.filed, self.point - self.filed, self.point == books.size
+        first, n, is_over = self.point - self.waiting, self.waiting, self.point == books.size
         reward, second, total, optimal = self.sums[0], self.sums[1], self.sums[2], self.sums[3]
         for i in each(0, n):
             self.totals[i] = seconds = accumulated(second, self.seconds[i])
@@ -81,7 +83,7 @@ class Ledger:
             total, optimal = summed(total, seconds), summed(optimal, self.optimals[i])
         self.sums[0], self.sums[1], self.sums[2], self.sums[3] = reward, second, total, optimal
         if books.every > 1:
-            first, n = first // books.every, self.thin()
+            first, n = first // books.every, self.thin(first)
         errors[n] = errors[-1] / books.size
         for m in range(len(books.curves.sums)):
             buffer[m, n] = self.sums[m] / books.size
@@ -89,17 +91,17 @@ class Ledger:
         if not books.by_step:
             floats = self.error_floats[: (n + is_over) * books.width]
             books.errors.add(self.number, 0, first, floats)
-        self.filed = self.point
+        self.waiting = 0
 
-    def thin(self) -> int:
-        """Of the waiting points, move up those to keep. Return how many."""
+    def thin(self, before: int) -> int:
+        """Of the waiting points, which follow so many, move up those to keep. Return how many."""
         every, size, n = self.books.every, self.books.size, 0
-        point = self.filed - self.filed % every
+        point = before - before % every
         while point < size and min(point + every, size) <= self.point:
             point = min(point + every, size)
-            self.errors[n] = self.errors[point - 1 - self.filed]
+            self.errors[n] = self.errors[point - 1 - before]
             for m in range(4):
-                self.buffer[m, n] = self.buffer[m, point - 1 - self.filed]
+                self.buffer[m, n] = self.buffer[m, point - 1 - before]
             n += 1
         return n
 
@@ -127,7 +129,7 @@ class Gauge:
         for i in each(0, len(self.states)):
             gap = table[self.states[i]] - self.exact[i]
             total = summed(total, self.weights[i] * gap * gap)
-        ledger.errors[ledger.point - ledger.filed] = error = root(total)
+        ledger.errors[ledger.waiting] = error = root(total)
         ledger.errors[-1] = error + (ledger.errors[-1] if ledger.point else 0.0)
 
     @seldom

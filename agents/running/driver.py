@@ -142,7 +142,8 @@ class Driver:
             if self._gate:
                 self._gate.count(lead.agent._steps - before, seconds)
             if status == loop.NOT_READY:
-                block.turns[block.turn].agent._prepare(1)
+                for run in block.turns[: block.active]:
+                    run.agent._prepare(1)
             else:
                 steps = math.ceil(steps * _SECONDS_AWAY / max(seconds, _SECONDS_AWAY / 32))
             if status != loop.DONE:

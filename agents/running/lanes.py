@@ -1,6 +1,7 @@
 """Running a vector agent on a vector environment, in any autoreset mode."""
 
 from collections import defaultdict
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from agents.running.tables import table_name
 from agents.scoring.conduct import Conduct
 from agents.scoring.scorer import Truth
 
+_ALL = slice(None)
 _LONGEST = 250_000  # A vector step takes several times as long as a single one.
 
 
@@ -41,13 +43,14 @@ def run_lanes(
     n, size, by_step, mode = env.num_envs, budget.size, budget.unit == "step", autoreset_mode(env)
     space, choices = spans(env)
     can_pause, longest = isinstance(agent, Agent), longest_episode(env, _LONGEST)
+    table, one_episode = table_name(agent), reset_effect(env)
     taken = None if truth is None or truth.claim is None else np.zeros(truth.claim.shape)
-    curves: dict[str, Floats] = defaultdict(lambda: np.zeros((budget.points + 1, n)))
+    curves = _Curves(budget, n)
     point, length, earned = np.zeros(n, int), np.zeros(n, int), np.zeros(n)
     real, turns, finished, in_step = np.ones(n, bool), 0, False, by_step
 
-    def read(batch: Any, lanes: int = n) -> Ints:
-        return np.array(space.numbers("obs", batch, lanes))  # An environment may reuse its array.
+    def read(batch: object, lanes: int = n) -> Ints:
+        return space.numbers("obs", batch, lanes).copy()  # An environment may reuse its array.
 
     obs = read(env.reset(seed=seed)[0])
     while not finished:
@@ -57,24 +60,22 @@ def run_lanes(
         rewards, info = lane_array("reward", rewards, n, FLOAT), _as_dict(info)
         terminated, truncated = lane_flags(terminated, truncated, n)
         ended = terminated | truncated
-        if (any_ended := ended.any()) and mode is AutoresetMode.SAME_STEP:
+        if (any_ended := int(np.count_nonzero(ended))) and mode is AutoresetMode.SAME_STEP:
             next_obs = after.copy()
-            next_obs[ended] = read(info["final_obs"][ended], ended.sum())
+            next_obs[ended] = read(info["final_obs"][ended], any_ended)
         if taken is not None:
             np.add.at(taken, (obs - space.start, np.asarray(actions) - choices.start), real)
         if not by_step:
             earned += rewards * real
             length += real
-        # The lanes that reach a point, and its place: a later one overwrites one that is not kept.
-        due: Any = (
-            slice(None)
-            if in_step
-            else np.flatnonzero((real if by_step else ended) & (point < size))
-        )
-        place = (turns if in_step else point[due]) // budget.every
-        point[due] += 1
         turns += 1
-        if is_spending := turns >= size and (point[due] == size).any():
+        due: slice | Ints = _ALL  # the lanes that reach a point
+        if in_step:
+            point.fill(turns)
+        else:
+            due = ((real if by_step else ended) & (point < size)).nonzero()[0]
+            point[due] += 1
+        if is_spending := turns >= size and np.count_nonzero(point[due] == size):
             finished = point.min() == size
             if can_pause or finished:  # No episode is left open.
                 truncated = truncated | ((point == size) & real & ~terminated)
@@ -83,47 +84,72 @@ def run_lanes(
         )
         if is_spending and can_pause:
             agent._pause(point == size)
-        if in_step or len(due):
+        if in_step or point[due].size:
+            # A later point overwrites one that is not kept.
+            place = ((turns if in_step else point[due]) - 1) // budget.every
             found = (
                 _step_measures(rewards, info) if by_step else {"reward": earned, "length": length}
             )
-            found = {name: values[due] for name, values in found.items()}
-            if "regret" in found or "regret" in curves:
-                found["total_regret"] = curves["regret"][-1, due] + found.get("regret", 0)
+            found = found if in_step else {name: values[due] for name, values in found.items()}
             if truth or estimate is not None:
-                table = getattr(agent, table_name(agent) or "")
-                tables = np.asarray(table, float).reshape(n, -1)[due]
+                tables = np.asarray(getattr(agent, table or ""), float).reshape(n, -1)[due]
                 found |= {"rms_error": _errors(tables, truth, due)} if truth else {}
                 if estimate is not None:
                     estimate[due, place] = tables
-            for name, values in found.items():
-                curves[name][place, due] = values
-                curves[name][-1, due] += values
+            curves.add(found, place, due)
         obs = after
         if any_ended:
-            if reset_effect(env) and point[ended].min() < size:
+            if one_episode and point[ended].min() < size:
                 raise budget.crossing(env)
             earned[ended] = length[ended] = 0
             if mode is AutoresetMode.DISABLED:
                 obs = read(env.reset(options={"reset_mask": ended.copy()})[0])
-        if mode is AutoresetMode.NEXT_STEP:
-            real, in_step = ~ended, in_step and not any_ended
-        if not turns % 16:
+        in_step = in_step and not (any_ended and mode is AutoresetMode.NEXT_STEP)
+        if mode is AutoresetMode.NEXT_STEP and not in_step:
+            real = ~ended
+        if not turns % 32:
             if 0 < longest <= length[point < size].max(initial=0):
                 raise endless(longest)
-            report(point.mean() / size)
-    for curve in curves.values():
-        curve[-1] /= size
+            report(point.sum() / (n * size))
     conduct = Conduct.of(taken, truth.claim) if truth and truth.claim is not None else None
-    suspect = meddler(env) if curves.keys() & {"regret", "optimal"} else None
-    return {name: curve.T for name, curve in curves.items()}, Doubts(None, conduct, suspect)
+    found = curves.finished()
+    suspect = meddler(env) if found.keys() & {"regret", "optimal"} else None
+    return found, Doubts(None, conduct, suspect)
 
 
-def _errors(tables: Floats, truth: Truth, lanes: Ints) -> Floats:
-    exact, weights = (part[lanes % len(part)] for part in (truth.values, truth.weights))
-    with np.errstate(all="ignore"):  # A diverged run stays in the data.
-        squares = np.where(weights > 0, tables - exact, 0) ** 2
-        return np.sqrt((weights * squares).sum(axis=1))  # type: ignore[no-any-return]
+class _Curves:
+    """Each lane's curves. Sums are taken as points come only if some points are not kept."""
+
+    def __init__(self, budget: Budget, lanes: int) -> None:
+        self._size, self._is_thinned = budget.size, budget.every > 1
+        self._rows: dict[str, Floats] = defaultdict(lambda: np.zeros((budget.points + 1, lanes)))
+
+    def add(self, found: dict[str, Floats], place: int | Ints, lanes: slice | Ints) -> None:
+        rows = self._rows
+        if self._is_thinned and ("regret" in found or "regret" in rows):
+            found = found | {"total_regret": rows["regret"][-1, lanes] + found.get("regret", 0)}
+        for name, values in found.items():
+            rows[name][place, lanes] = values
+            if self._is_thinned:
+                rows[name][-1, lanes] += values
+
+    @np.errstate(all="ignore")
+    def finished(self) -> dict[str, Floats]:
+        rows = self._rows
+        if not self._is_thinned and "regret" in rows:
+            rows["total_regret"] = total = rows["regret"].copy()
+            for before, row in pairwise(total):  # Several times as fast as `cumsum` down columns.
+                row += before
+        for curve in rows.values():
+            curve[-1] = (curve[-1] if self._is_thinned else curve[:-1].sum(axis=0)) / self._size
+        return {name: curve.T for name, curve in rows.items()}
+
+
+@np.errstate(all="ignore")  # A diverged run stays in the data.
+def _errors(tables: Floats, truth: Truth, lanes: slice | Ints) -> Floats:
+    exact, weights = (x[lanes] if len(x) > 1 else x for x in (truth.values, truth.weights))
+    gaps = np.where(weights > 0, tables - exact, 0)
+    return np.asarray(np.sqrt((weights * gaps * gaps).sum(axis=1)))
 
 
 def _step_measures(rewards: Floats, info: Any) -> dict[str, Any]:

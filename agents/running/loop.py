@@ -11,7 +11,7 @@ from numpy.random import Generator
 
 from agents.core.arrays import Ints
 from agents.core.spaces import Span
-from agents.engine.forms import copy_bytes, natural, seldom
+from agents.engine.forms import copy_bytes, seldom
 from agents.engine.layout import Several
 from agents.running.books import Books, Gauge, Ledger
 from agents.scoring.scorer import Truth
@@ -50,6 +50,8 @@ class NoRegret:
 class Run:
     """One agent in one world. A subclass says what a point of its curves is."""
 
+    _never_negative = ("s", "a")
+
     def __init__(
         self, agent: Any, world: Any, rng: Generator | None, rules: Rules, gauge: Gauge
     ) -> None:
@@ -71,16 +73,9 @@ class Run:
             raise ValueError("the environment gave an observation that is not in its space")
         return obs - self.first_obs
 
-    def choose(self) -> bool:
-        """Choose the next action, if the agent is ready."""
-        if not self.agent._ready(1):
-            return False
-        self.a = self.agent._choose(natural(self.s))
-        return True
-
     def step(self) -> None:
-        """Take that action, learn and measure."""
-        agent, s, a = self.agent, natural(self.s), natural(self.a)
+        """Take the action that was chosen, learn and measure."""
+        agent, s, a = self.agent, self.s, self.a
         obs, r, terminated, truncated = self.world.step(a + self.first_action, self.rng)
         self.t += 1
         if self.t == self.stop:
@@ -163,41 +158,40 @@ class Block:
         self.turns, self.count, self.redraws = Several(turns), count, redraws
         self.worlds = Several(t.world if hasattr(t.world, "redraw") else _Fixed() for t in turns)
         self.fresh: Ints = np.zeros((len(turns), 0, 4), np.int64)
-        self.finished = self.active = self.recorded = self.turn = 0
+        self.finished = self.active = self.recorded = 0
 
     def advance(self, steps: int) -> int:
-        """Take up to so many steps in each active run. `NOT_READY` is said of run `turn`."""
-        turns, books = self.turns, self.turns[0].ledger.books
+        """Take up to so many steps in each active run."""
+        lead, books = self.turns[0].ledger, self.turns[0].ledger.books
         while steps > 0:
             if self.active == 0:
                 if self.finished == self.count:
                     return DONE
                 self.begin()
-            active, last = self.active, turns[self.active - 1].ledger
-            filing = min(last.filed + books.batch, books.size)
+            playing = self.turns[: self.active]
+            filing = min(lead.point - lead.waiting + books.batch, books.size)
             keeping = (self.recorded + 1) * books.every if books.along else books.size
-            pause, turn, self.turn = min(filing, keeping), self.turn, 0
-            while steps > 0 and last.point < pause:
-                # All choose before any steps, so that no run waits for its own last result.
-                while turn < active:
-                    if not turns[natural(turn)].choose():
-                        self.turn = turn
+            pause = min(filing, keeping)
+            while steps > 0 and lead.point < pause:
+                for run in playing:
+                    if not run.agent._ready(1):
                         return NOT_READY
-                    turn += 1
-                while turn > 0:
-                    turns[natural(active - turn)].step()
-                    turn -= 1
+                # All choose before any steps, so that no run waits for its own last result.
+                for run in playing:
+                    run.a = run.agent._choose(run.s)
+                for run in playing:
+                    run.step()
                 steps -= 1
-            is_over = last.point == books.size
-            if is_over or last.point == keeping:
-                for i in range(active):
-                    turns[i].gauge.keep(self.recorded)
+            is_over = lead.point == books.size
+            if is_over or lead.point == keeping:
+                for run in playing:
+                    run.gauge.keep(self.recorded)
                 self.recorded += books.along
-            if last.point == filing:
-                for i in range(active):
-                    turns[i].ledger.file()
+            if lead.point == filing:
+                for run in playing:
+                    run.ledger.file()
             if is_over:
-                self.finished, self.active = self.finished + active, 0
+                self.finished, self.active = self.finished + self.active, 0
         return PAUSED
 
     def begin(self) -> None:

@@ -37,6 +37,8 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
         at_most("num_envs * n_contexts * n_arms", copies * arms.means.size, MAX_MEANS)
         super().__init__(arms, num_envs, max_episode_steps, autoreset_mode, render_mode)
         self._start_from(np.tile(arms.means, (copies, 1, 1)))
+        most = max(self.num_envs, self._means.size * bool(arms.drift))
+        self._draws_many = isinstance(arms, GaussianArms) and most > _MANY
         self._problem_rngs: Sequence[Generator] = ()
         self._pulls = np.zeros(self.num_envs, np.int64)  # Kept only for `change_every`.
         self._last_pulls = np.full((self.num_envs, 3), -1.0)  # Kept only for rendering.
@@ -78,12 +80,10 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
 
     def _advance(self, actions: Ints) -> tuple[Floats, Flags, Info]:
         arms, n, contexts = self.problem, self.num_envs, self._observations
-        rng: Any = self.np_random
+        rng: Any = _QuickNormals(self.np_random) if self._draws_many else self.np_random
         rewards, regret, flags = _look_up(
             self._means, self._best, contexts, actions, arms.terminate
         )
-        if isinstance(arms, GaussianArms) and max(n, self._means.size * bool(arms.drift)) > _MANY:
-            rng = _QuickNormals(rng)
         chances = arms.chance(rng, rewards, arms.setting, n)
         if len(arms.noises) > 0:
             chances *= arms.noises[contexts, actions]
@@ -132,6 +132,8 @@ class _QuickNormals:
 
     def standard_normal(self, size: int = 0, out: Floats | None = None) -> Floats:
         out = np.empty(size) if out is None else out
+        if out.size <= _MANY:
+            return self._rng.standard_normal(out=out)
         _fill_normals(self._rng, out.reshape(-1))
         return out
 
