@@ -96,9 +96,9 @@ def rules_for(env: Any, cut: Shortcut | None) -> Rules:
     return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
 
 
-def gate_of(kind: Hashable, dynamics: Any, width: int = 1) -> Gate:
+def gate_of(kind: Hashable, dynamics: object, by_step: bool, width: int = 1) -> Gate:
     """Return the gate for the whole loop, given the layout of the agent's memory."""
-    return gate_for(Block.advance, kind, dynamics.__class__, width)
+    return gate_for(Block.advance, kind, dynamics.__class__, by_step, width)
 
 
 class Driver:
@@ -204,7 +204,7 @@ class SingleRun:
         if isinstance(world, FromTable):
             world.s = int(obs)
         if cut and books.width == 1:
-            table, gate = own_table(agent), gate_of(agent._memory.layout, world)
+            table, gate = own_table(agent), gate_of(agent._memory.layout, world, books.by_step)
             gate.notice_changes()
             agent._link()
         else:

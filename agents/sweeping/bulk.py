@@ -37,7 +37,8 @@ def bulk_driver(
         runs.append(make_run(agent, world, Generator(blank()), source.rules, table, truth, books))
         states.append(state)
     block = Block(runs, count, source.redraws)
-    driver = Driver(block, source.probe, gate_of(variant.kind, source.dynamics, books.width), 0)
+    gate = gate_of(variant.kind, source.dynamics, books.by_step, books.width)
+    driver = Driver(block, source.probe, gate, 0)
     block.fresh = np.zeros((turns, 6 + len(states[0]), 4), np.int64)
     driver.compile()
     for run, state, rows in zip(runs, states, block.fresh, strict=True):

@@ -53,12 +53,13 @@ class Plan:
         if variant.kind is None:
             return False
         dynamics = job.source.dynamics if _can_bulk(job, variant) else None
-        gate, due = gate_of(variant.kind, dynamics, variant.width), self._due[variant.cls]
+        by_step, due = job.budget.unit == "step", self._due[variant.cls]
+        gate = gate_of(variant.kind, dynamics, by_step, variant.width)
         if gate not in self._compiles:
             gate.notice_changes()
             agent = variant.example or variant.make(job.source.probe, 0)
             self._compiles[gate] = False
-            done = gate_of(variant.kind, dynamics).done * (variant.width > 1)
+            done = gate_of(variant.kind, dynamics, by_step).done * (variant.width > 1)
             if not gate.is_open(agent.compile_after, due + done) or agent._is_held(due):
                 return False
             if gate.has_code and is_ours(variant.cls) and is_ours(type(dynamics)):
@@ -66,7 +67,7 @@ class Plan:
             elif dynamics is None:
                 self._compiles[gate] = compiled_calls(variant, agent) is not None
             else:
-                driver = job._replace(budget=Budget("step", 1)).in_bulk(variant, range(1))
+                driver = job._replace(budget=Budget(job.budget.unit, 1)).in_bulk(variant, range(1))
                 self._compiles[gate] = driver.kernel is not None
                 warn_once(variant.cls, driver.fault * (variant.width == 1))
         return self._compiles[gate]
