@@ -41,7 +41,7 @@ bench: .venv-bench/ready
 	.venv-bench/bin/python benchmarks/run.py $(PARTS)
 
 notebooks: .venv-full/ready
-	.venv-full/bin/jupyter lab notebooks
+	.venv-full/bin/jupyter lab --config=notebooks/.jupyter.py
 
 # Makes the target's virtual environment, and installs the arguments into it.
 install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install -q $(1)
