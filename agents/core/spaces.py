@@ -4,6 +4,7 @@ import math
 from operator import index
 from typing import Any, NamedTuple
 
+import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete, Tuple
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -11,6 +12,9 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from agents.core.arrays import Flags, Ints
 from agents.core.checks import show
 
+SingleEnv = gymnasium.Env[Any, Any]
+Lanes = VectorEnv[Any, Any, Any]
+Env = SingleEnv | Lanes
 INT, FLOAT, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
 
 

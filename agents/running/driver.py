@@ -96,7 +96,7 @@ def rules_for(env: Any, cut: Shortcut | None) -> Rules:
     return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
 
 
-def gate_of(kind: Hashable, dynamics: object, by_step: bool, width: int = 1) -> Gate:
+def gate_of(kind: Hashable, dynamics: Any, by_step: bool, width: int = 1) -> Gate:
     """Return the gate for the whole loop, given the layout of the agent's memory."""
     return gate_for(Block.advance, kind, dynamics.__class__, by_step, width)
 
