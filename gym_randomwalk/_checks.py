@@ -2,7 +2,6 @@
 
 import math
 from numbers import Integral, Real
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ MAX_TRANSITIONS = 5_000_000  # in a published model
 MAX_STEPS = 2**62
 
 
-def whole(name: str, value: Any, low: int, high: float = MAX_SIZE) -> int:
+def whole(name: str, value: object, low: int, high: float = MAX_SIZE) -> int:
     """Return `value` as an int, if it is a whole number from `low` to `high`."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         rule = f"from {low} to {high:,}" if high < math.inf else f"of at least {low}"
@@ -20,7 +19,7 @@ def whole(name: str, value: Any, low: int, high: float = MAX_SIZE) -> int:
     return int(value)
 
 
-def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) -> float:
+def real(name: str, value: object, low: float = -math.inf, high: float = math.inf) -> float:
     """Return `value` as a float, if it is finite and from `low` to `high`."""
     if not isinstance(value, Real) or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, got {value!r}")
@@ -30,7 +29,7 @@ def real(name: str, value: Any, low: float = -math.inf, high: float = math.inf) 
     return float(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     """Return `value` as a bool, if it is one."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, got {value!r}")
@@ -43,6 +42,6 @@ def at_most(what: str, count: int, limit: int) -> None:
         raise ValueError(f"{what} must be at most {limit:,}, got {count:,}")
 
 
-def bad_action(action: Any, n_actions: int) -> ValueError:
+def bad_action(action: object, n_actions: int) -> ValueError:
     """Return the error for an action that is not in the space."""
     return ValueError(f"action must be a whole number from 0 to {n_actions - 1}, got {action!r}")

@@ -3,15 +3,15 @@
 from functools import cached_property
 from typing import Any, Generic, Protocol, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.rendering.display import Display
 
 # P[state][action] is a list of (probability, next state, reward, terminated).
 Model = dict[int, dict[int, list[tuple[float, int, float, bool]]]]
+Info = dict[str, Any]  # as Gymnasium has it
 
-METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array", "human"], "render_fps": 8}
+_MODES = ["ansi", "rgb_array", "human"]
+METADATA: dict[str, Any] = {"render_modes": _MODES, "render_fps": 8}
 METADATA["step_is_dynamics"] = True  # which lets `agents` compile a single environment
 
 
@@ -20,12 +20,12 @@ class Problem(Protocol):
 
     n_observations: int
     n_actions: int
-    metadata: dict[str, Any]
+    metadata: dict[str, object]
 
     def model(self) -> Model:
         """Return the toy-text model, or raise `AttributeError` with the reason for having none."""
 
-    def start_distribution(self) -> NDArray[np.float64]:
+    def start_distribution(self) -> Floats:
         """Return the chance of each first observation."""
 
 
@@ -39,9 +39,8 @@ class Published(Generic[ProblemT]):
     render_mode: str | None
 
     def _publish(self, problem: ProblemT, render_mode: str | None) -> None:
-        modes = METADATA["render_modes"]
-        if render_mode is not None and render_mode not in modes:
-            raise ValueError(f"render_mode must be None or one of {modes}, got {render_mode!r}")
+        if render_mode is not None and render_mode not in _MODES:
+            raise ValueError(f"render_mode must be None or one of {_MODES}, got {render_mode!r}")
         self.problem = problem
         self.render_mode = render_mode
         # A copy, because Gymnasium 1.1's vector classes write to it.
@@ -58,6 +57,6 @@ class Published(Generic[ProblemT]):
         return self.problem.model()
 
     @property
-    def initial_state_distrib(self) -> NDArray[np.float64]:
+    def initial_state_distrib(self) -> Floats:
         """The chance of each first observation."""
         return self.problem.start_distribution()

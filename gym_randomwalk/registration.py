@@ -1,6 +1,6 @@
 """The ids. Each is a setting of one of a few classes."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import gymnasium
 from gymnasium.envs.registration import WrapperSpec
@@ -25,7 +25,7 @@ _MAZE = """
 """
 
 # name: (class, max_episode_steps, keywords). A walk sets its own limit, which grows with it.
-PROBLEMS: dict[str, tuple[tuple[str, str], int | None, dict[str, Any]]] = {
+PROBLEMS: dict[str, tuple[tuple[str, str], int | None, Mapping[str, object]]] = {
     "RandomWalk": (_WALK, None, {}),
     "RandomWalk5": (_WALK, None, {"n_states": 5, "left_reward": 0.0}),
     "RandomWalk19": (_WALK, None, {"n_states": 19}),

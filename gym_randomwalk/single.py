@@ -1,33 +1,43 @@
 """The base of the single environments."""
 
 from operator import index
-from typing import Any
+from typing import Any, Protocol
 
 import gymnasium
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete
+from numpy.random import Generator
 
 from gym_randomwalk._checks import bad_action
-from gym_randomwalk.problem import METADATA, ProblemT, Published
+from gym_randomwalk.problem import METADATA, Info, ProblemT, Published
 from gym_randomwalk.rendering.display import Scene
 
-StepResult = tuple[int, float, bool, bool, dict[str, Any]]
+
+class Dynamics(Protocol):
+    """A problem in play, which trusts its input."""
+
+    running: bool
+
+    def reset(self, rng: Generator) -> int:
+        """Start an episode, and return its first observation."""
+
+    def step(self, action: int, rng: Generator) -> tuple[int, float, bool, bool]:
+        """Return the next observation, the reward, and the two end flags."""
 
 
 class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
     """Spaces, seeding, checks and rendering. A subclass adds `dynamics` and `_scene`."""
 
     metadata = METADATA
-    dynamics: Any
+    dynamics: Dynamics
+    _np_random: Generator  # `reset` makes it, before any `step`.
 
     def __init__(self, problem: ProblemT, render_mode: str | None) -> None:
         self._publish(problem, render_mode)
         self.observation_space = Discrete(problem.n_observations)  # type: ignore[assignment]
         self.action_space = Discrete(problem.n_actions)
 
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
+    def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[int, Info]:
         """Start an episode. There are no options."""
         super().reset(seed=seed)
         observation = self._restart()
@@ -35,7 +45,7 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
             self.render()
         return observation, self._first_info()
 
-    def step(self, action: Any) -> StepResult:
+    def step(self, action: Any) -> tuple[int, float, bool, bool, Info]:
         """Take an action."""
         if not self.dynamics.running:
             raise ResetNeeded("call reset before step: the episode has ended or has not begun")
@@ -59,12 +69,12 @@ class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
         self._display.close()
 
     def _restart(self) -> int:
-        return self.dynamics.reset(self.np_random)  # type: ignore[no-any-return]
+        return self.dynamics.reset(self.np_random)
 
-    def _first_info(self) -> dict[str, Any]:
+    def _first_info(self) -> Info:
         return {}
 
-    def _info(self) -> dict[str, Any]:
+    def _info(self) -> Info:
         return {}
 
     def _scene(self) -> Scene:

@@ -8,16 +8,13 @@ import numpy as np
 from gymnasium.error import ResetNeeded
 from gymnasium.spaces import Discrete, MultiDiscrete
 from gymnasium.vector import AutoresetMode, VectorEnv
-from numpy.typing import NDArray
 
 from gym_randomwalk._checks import MAX_STEPS, bad_action, whole
-from gym_randomwalk.problem import ProblemT, Published
+from gym_randomwalk.arrays import Flags, Floats, Ints
+from gym_randomwalk.problem import Info, ProblemT, Published
 from gym_randomwalk.rendering.display import Scene
 
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
-Info = dict[str, Any]
+Seed = int | Sequence[int | None] | None
 
 
 class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
@@ -57,9 +54,7 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
         self._ended = np.zeros(self.num_envs, bool)  # and not yet restarted
         self._any_ended = self._started = False
 
-    def reset(
-        self, *, seed: int | Sequence[int | None] | None = None, options: Info | None = None
-    ) -> tuple[Ints, Info]:
+    def reset(self, *, seed: Seed = None, options: Info | None = None) -> tuple[Ints, Info]:
         """Restart every lane, or those in `options["reset_mask"]`.
 
         A list of seeds, one for each lane, is entropy for the one generator.
@@ -78,7 +73,7 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
             self.render()
         return self._observations.copy(), {}
 
-    def step(self, actions: Any) -> tuple[Ints, Floats, Flags, Flags, Info]:
+    def step(self, actions: object) -> tuple[Ints, Floats, Flags, Flags, Info]:
         """Take one action in each lane."""
         n, any_resetting = self.num_envs, self._any_ended
         rewards, terminated, info = self._advance(self._checked(actions))
@@ -117,7 +112,7 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
             return self._display.render(self._scene(0), mode, fps)
         return tuple(self._display.render(self._scene(i), mode, fps) for i in range(self.num_envs))
 
-    def close_extras(self, **kwargs: Any) -> None:
+    def close_extras(self, **kwargs: object) -> None:
         """Close the window, if there is one."""
         self._display.close()
 
@@ -131,7 +126,7 @@ class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
             return None
         return int(np.random.SeedSequence(entropy).generate_state(1, np.uint64)[0])
 
-    def _checked(self, actions: Any) -> Ints:
+    def _checked(self, actions: object) -> Ints:
         if not self._started:
             raise ResetNeeded("call reset before step")
         if self._any_ended and self.autoreset_mode is AutoresetMode.DISABLED:

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gym_randomwalk._checks import MAX_MEANS, MAX_STEPS, MAX_TRANSITIONS, at_most, flag, real, whole
+from gym_randomwalk.arrays import Floats, Ints
 from gym_randomwalk.problem import Model
-
-Floats = NDArray[np.float64]
 
 # Keeps the arms of arms_seed=k independent of the noise of reset(seed=k).
 _ARMS_STREAM = int.from_bytes(b"arms")
@@ -26,15 +25,21 @@ Chance = Callable[..., Any]
 Pay = Callable[[float, Any, float], float]
 
 
-def _normal(rng: Generator, mean: Any, noise: float, size: int | None = None) -> Any:
+def _normal(
+    rng: Generator, mean: float | Floats, noise: float, size: int | None = None
+) -> float | Floats:
     return rng.standard_normal(size)
 
 
-def _uniform(rng: Generator, mean: Any, ratios: object, size: int | None = None) -> Any:
+def _uniform(
+    rng: Generator, mean: float | Floats, ratios: object, size: int | None = None
+) -> float | Floats:
     return rng.random(size)
 
 
-def _binomial(rng: Generator, mean: Any, trials: int, size: int | None = None) -> Any:
+def _binomial(
+    rng: Generator, mean: float | Floats, trials: int, size: int | None = None
+) -> int | Ints:
     return rng.binomial(trials, mean / trials)
 
 
@@ -106,7 +111,7 @@ class Arms:
             self.draw(rng, self.means)
         self.is_fixed = not (self.resample or self.drift or self.change_every)
         is_arbitrary = given is None and arms_seed is None and resample is None
-        self.metadata: dict[str, Any] = {"exits": (), "arbitrary_problem": is_arbitrary}
+        self.metadata: dict[str, object] = {"exits": (), "arbitrary_problem": is_arbitrary}
         if not self.is_fixed:
             cause = "draws new arms" if self.resample else "undoes the switches"
             cause = "undoes the drift" if self.drift else cause

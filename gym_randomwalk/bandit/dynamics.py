@@ -5,7 +5,8 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from gym_randomwalk.bandit.arms import Arms, Floats
+from gym_randomwalk.arrays import Floats
+from gym_randomwalk.bandit.arms import Arms
 
 T = TypeVar("T")
 

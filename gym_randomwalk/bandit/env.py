@@ -5,9 +5,11 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gym_randomwalk.bandit.arms import Arms, BinomialArms, Floats, GaussianArms
+from gym_randomwalk.arrays import Floats
+from gym_randomwalk.bandit.arms import Arms, BinomialArms, GaussianArms
 from gym_randomwalk.bandit.dynamics import Bandit
 from gym_randomwalk.bandit.scene import BanditScene
+from gym_randomwalk.problem import Info
 from gym_randomwalk.single import SingleEnv
 
 
@@ -70,7 +72,7 @@ class BanditEnv(SingleEnv[Arms]):
         self.dynamics.problem_rng = self._problem_rng or self.np_random
         return super()._restart()
 
-    def _info(self) -> dict[str, Any]:
+    def _info(self) -> Info:
         return {"regret": self.dynamics.regret, "optimal": self.dynamics.optimal}
 
     def _scene(self) -> BanditScene:

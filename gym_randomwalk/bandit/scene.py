@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from gym_randomwalk.bandit.arms import Floats
+from gym_randomwalk.arrays import Floats
 
 if TYPE_CHECKING:
     from gym_randomwalk.rendering.canvas import Canvas

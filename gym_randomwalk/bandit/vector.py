@@ -11,9 +11,11 @@ from gymnasium.vector import AutoresetMode
 from numpy.random import Generator
 
 from gym_randomwalk._checks import MAX_MEANS, at_most, whole
+from gym_randomwalk.arrays import Flags, Floats, Ints
 from gym_randomwalk.bandit.arms import Arms, BinomialArms, GaussianArms, Pay
 from gym_randomwalk.bandit.scene import BanditScene
-from gym_randomwalk.vector import Flags, Floats, Info, Ints, NativeVectorEnv
+from gym_randomwalk.problem import Info
+from gym_randomwalk.vector import NativeVectorEnv
 
 _MANY = 1000  # normal numbers, from which it pays to hand a generator to compiled code
 
@@ -65,7 +67,7 @@ class BanditVectorEnv(NativeVectorEnv[Arms]):
             self.problem.draw(rng, own)
         return means
 
-    def _contexts(self, count: Any) -> Ints:
+    def _contexts(self, count: int | np.intp) -> Ints:
         return np.asarray(self.np_random.random(count) * self.problem.n_observations, np.int64)
 
     def _restart(self, lanes: Flags) -> None:

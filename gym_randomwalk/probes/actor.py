@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_randomwalk._checks import flag
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes.env import full_id, observations
 from gym_randomwalk.probes.report import Column, Report, bullets, wrap, write
 from gym_randomwalk.probes.tables import TABLES, Table
-from gym_randomwalk.probes.targets import Floats
 from gym_randomwalk.probes.user import BUDGETS, Train, UserCodeError, require_function, trained
 
 _REPEATS = 50  # of each observation, so that a policy that samples does not pass by luck

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_randomwalk._checks import flag, real
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes import mistakes as m
 from gym_randomwalk.probes.env import full_id, observations
 from gym_randomwalk.probes.predictions import Prediction, exact_values, predictions
 from gym_randomwalk.probes.report import Column, Report, bullets, findings, names, write
 from gym_randomwalk.probes.tables import CRITIC, CRITIC_GAMMA, CRITIC_ROWS
-from gym_randomwalk.probes.targets import Floats
 from gym_randomwalk.probes.user import BUDGETS, Train, UserCodeError, require_function, trained
 
 TOLERANCE = 0.1

@@ -2,7 +2,7 @@
 
 import copy
 from operator import index
-from typing import Any
+from typing import Any, SupportsIndex
 
 import gymnasium
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from gym_randomwalk._checks import bad_action, flag
 from gym_randomwalk.probes.tables import TABLES, Table
+from gym_randomwalk.problem import Info
 
 Observation = NDArray[np.float32]
 
@@ -62,8 +63,8 @@ class ProbeEnv(gymnasium.Env[Observation, Any]):
         self._state, self._running = 0, False
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Observation, dict[str, Any]]:
+        self, *, seed: int | None = None, options: Info | None = None
+    ) -> tuple[Observation, Info]:
         """Start an episode. There are no options."""
         super().reset(seed=seed)
         if seed is not None:
@@ -73,7 +74,7 @@ class ProbeEnv(gymnasium.Env[Observation, Any]):
         self._state, self._running = starts[self.np_random.integers(len(starts))], True
         return self._one_hot[self._state].copy(), {}
 
-    def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
+    def step(self, action: Any) -> tuple[Observation, float, bool, bool, Info]:
         """Take an action."""
         if not self._running:
             raise ResetNeeded("call reset before step: the episode has ended or has not begun")
@@ -90,7 +91,7 @@ class ProbeEnv(gymnasium.Env[Observation, Any]):
         cell = np.full((32, 32, 3), 255, np.uint8)
         return np.hstack([cell * bool(lit) for lit in self._one_hot[self._state]])
 
-    def _checked(self, action: Any) -> int:
+    def _checked(self, action: SupportsIndex) -> int:
         try:
             if index(action) in (0, 1):
                 return index(action)
@@ -98,7 +99,7 @@ class ProbeEnv(gymnasium.Env[Observation, Any]):
             pass
         raise bad_action(action, 2)
 
-    def _drawn(self, action: Any) -> int:
+    def _drawn(self, action: object) -> int:
         array = np.asarray(action)
         if array.size != 1 or array.dtype.kind not in "fiu" or np.isnan(array.item()):
             raise ValueError(f"action must be an array of one number, got {action!r}")

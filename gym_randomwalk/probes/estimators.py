@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes import mistakes as m
-from gym_randomwalk.probes.targets import Batch, Floats, Style, terms
+from gym_randomwalk.probes.targets import Batch, Style, terms
 
 _SHARED = (*m.ONE_STEP, m.BOTH_FLAGS, m.STALE_LAST, m.NO_LAST)
 GAE_MISTAKES = (*_SHARED, m.TRACE_CROSSES, m.TRACE_NO_GAMMA, m.TRACE_NO_LAMBDA, m.RETURNS)

@@ -1,14 +1,15 @@
 """`check_gae` and `check_n_step`: compare a function with the exact answer on a few batches."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes import mistakes as m
 from gym_randomwalk.probes.estimators import GAE_MISTAKES, N_STEP_MISTAKES, gae, n_step
 from gym_randomwalk.probes.report import Column, Report, findings, names, wrap, write
-from gym_randomwalk.probes.targets import CROSSING_CUTS, RIGHT_CUTS, Batch, Floats, Style, styles
+from gym_randomwalk.probes.targets import CROSSING_CUTS, RIGHT_CUTS, Batch, Style, styles
 from gym_randomwalk.probes.user import UserCodeError, call, numbers, require_function
 
 _TOLERANCE = 1e-4  # enough for float32
@@ -51,7 +52,7 @@ class _Case(NamedTuple):
         return bool(np.abs(self.returned - self.answer(estimator, made, style)).max() > _TOLERANCE)
 
 
-def check_gae(f: Callable[..., Any]) -> Report:
+def check_gae(f: Callable[..., object]) -> Report:
     """Test a function for generalised advantage estimation exactly, and name its mistakes.
 
     Args:
@@ -63,7 +64,7 @@ def check_gae(f: Callable[..., Any]) -> Report:
     return _check(f, _GAE)
 
 
-def check_n_step(f: Callable[..., Any]) -> Report:
+def check_n_step(f: Callable[..., object]) -> Report:
     """Test a function for n-step returns exactly, and name its mistakes.
 
     Args:
@@ -73,7 +74,7 @@ def check_n_step(f: Callable[..., Any]) -> Report:
     return _check(f, _N_STEP)
 
 
-def _check(f: Callable[..., Any], estimator: _Estimator) -> Report:
+def _check(f: Callable[..., object], estimator: _Estimator) -> Report:
     require_function("f", f)
     try:
         cases = list(_cases(f, estimator))
@@ -116,7 +117,7 @@ def _check(f: Callable[..., Any], estimator: _Estimator) -> Report:
     )
 
 
-def _cases(f: Callable[..., Any], estimator: _Estimator) -> Iterator[_Case]:
+def _cases(f: Callable[..., object], estimator: _Estimator) -> Iterator[_Case]:
     for lanes in _QUIET, _EDGES, _ONE_LANE:
         batch = _batch(lanes)
         shape = batch.rewards.shape

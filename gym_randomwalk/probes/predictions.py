@@ -9,9 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes import mistakes as m
 from gym_randomwalk.probes.tables import CRITIC, CRITIC_GAMMA
-from gym_randomwalk.probes.targets import RIGHT_CUTS, Batch, Floats, Style, styles, terms
+from gym_randomwalk.probes.targets import RIGHT_CUTS, Batch, Style, styles, terms
 
 MISTAKES = (*m.ONE_STEP, m.AUTORESET, m.BROADCAST)
 Prediction = tuple[m.Made, Floats]

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes.mistakes import Made
-from gym_randomwalk.probes.targets import Floats
 
 Verdict = Literal["passed", "failed", "unsettled", "error"]
 Column = Floats | Sequence[str]

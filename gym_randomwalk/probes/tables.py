@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+
+from gym_randomwalk.arrays import Flags, Floats, Ints
 
 
 class Table(NamedTuple):
@@ -20,11 +21,11 @@ class Table(NamedTuple):
         truncated: Whether the step cuts the episode short.
     """
 
-    starts: NDArray[np.int64]
-    reward: NDArray[np.float64]
-    next_state: NDArray[np.int64]
-    terminated: NDArray[np.bool_]
-    truncated: NDArray[np.bool_]
+    starts: Ints
+    reward: Floats
+    next_state: Ints
+    terminated: Flags
+    truncated: Flags
 
 
 _Outcome = tuple[float, str, str]  # the reward, the state shown, and how the episode ends

@@ -6,10 +6,9 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from gym_randomwalk.arrays import Flags, Floats
 from gym_randomwalk.probes import mistakes as m
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 T = TypeVar("T", bound=np.generic)
 
 

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from gym_randomwalk.arrays import Floats
+from gym_randomwalk.probes.env import Observation
 from gym_randomwalk.probes.report import Report, write
-from gym_randomwalk.probes.targets import Floats
 
-Train = Callable[[str, float, int, int], Callable[[Any], Any]]
+Train = Callable[[str, float, int, int], Callable[[Any], object]]
 BUDGETS = (1000, 2000, 4000, 8000, 16_000, 32_000, 64_000)
 
 
@@ -26,13 +27,13 @@ class UserCodeError(Exception):
         return write("error", str(self), self.details, unchecked=["anything, until this is fixed"])
 
 
-def require_function(name: str, value: Any) -> None:
+def require_function(name: str, value: object) -> None:
     """Refuse an argument that cannot be called."""
     if not callable(value):
         raise TypeError(f"{name} must be a function, got {reprlib.repr(value)}")
 
 
-def call(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def call(what: str, function: Callable[..., object], *arguments: object) -> object:
     """Return `function(*arguments)`. Errors refer to the call as `what`."""
     try:
         return function(*arguments)
@@ -43,7 +44,7 @@ def call(what: str, function: Callable[..., Any], *arguments: Any) -> Any:
         raise UserCodeError(headline, "".join(lines).rstrip()) from error
 
 
-def numbers(what: str, result: Any, shapes: Sequence[tuple[int, ...]]) -> Floats:
+def numbers(what: str, result: object, shapes: Sequence[tuple[int, ...]]) -> Floats:
     """Return a result as a finite array with one of `shapes`, whichever library made it."""
     wanted = f"must return an array of shape {' or '.join(map(str, shapes))}"
     try:
@@ -60,7 +61,7 @@ def numbers(what: str, result: Any, shapes: Sequence[tuple[int, ...]]) -> Floats
     return array.astype(float)
 
 
-def _listed(result: Any) -> Any:
+def _listed(result: object) -> object:
     # Unlike NumPy's conversion, tolist takes a tensor on any device, and one with a gradient.
     if isinstance(result, list | tuple):
         return [_listed(item) for item in result]
@@ -68,7 +69,7 @@ def _listed(result: Any) -> Any:
 
 
 def trained(
-    train: Train, arguments: tuple[str, float, int, int], batch: Any, widths: Sequence[int]
+    train: Train, arguments: tuple[str, float, int, int], batch: Observation, widths: Sequence[int]
 ) -> Floats:
     """Train, and return the trained function's answers: a row for each observation in `batch`."""
     what = f"train{arguments}"

@@ -1,12 +1,14 @@
 """The three render modes."""
 
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
 
 if TYPE_CHECKING:
+    from matplotlib.image import FigureImage
+
     from gym_randomwalk.rendering.canvas import Canvas
 
 
@@ -24,7 +26,7 @@ class Display:
     """Renders scenes. `human` is a Matplotlib window, or printed text where none can open."""
 
     def __init__(self) -> None:
-        self._image: Any = None
+        self._image: FigureImage | None = None
 
     def __reduce__(self) -> tuple[type["Display"], tuple[()]]:
         return Display, ()  # A copy opens its own window.

@@ -1,14 +1,12 @@
 """Two tables from Sutton and Barto."""
 
-from typing import Any
-
 import numpy as np
 
 from gym_randomwalk._checks import real, whole
 from gym_randomwalk.tables.table import Table
 
 
-def gambler(*, goal: int = 100, heads: float = 0.4, start: Any = None) -> Table:
+def gambler(*, goal: int = 100, heads: float = 0.4, start: object = None) -> Table:
     """Return the gambler's problem (example 4.3). The action is the stake."""
     goal, heads = whole("goal", goal, 2, 2000), real("heads", heads, 0, 1)
     outcomes = [

@@ -1,8 +1,8 @@
 """The single forms of the problems that are tables."""
 
 from collections.abc import Callable
-from typing import Any
 
+from gym_randomwalk.problem import Info
 from gym_randomwalk.single import SingleEnv
 from gym_randomwalk.tables.classics import gambler, maximization_bias
 from gym_randomwalk.tables.grid import Grid
@@ -47,11 +47,11 @@ class TabularEnv(SingleEnv[Table]):
 
     build: Callable[..., Table] = staticmethod(read_table)
 
-    def __init__(self, *, render_mode: str | None = None, **keywords: Any) -> None:
+    def __init__(self, *, render_mode: str | None = None, **keywords: object) -> None:
         super().__init__(type(self).build(**keywords), render_mode)
         self.dynamics: Player = Player(self.problem)
 
-    def _info(self) -> dict[str, Any]:
+    def _info(self) -> Info:
         return {"action_mask": self.problem.masks[self.dynamics.state].copy()}
 
     _first_info = _info

@@ -1,16 +1,13 @@
 """The table of a grid."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gym_randomwalk._checks import flag, real
-from gym_randomwalk.tables.layout import FLOOR, START, WALL, read_layout, symbol
+from gym_randomwalk.arrays import Flags, Ints
+from gym_randomwalk.tables.layout import FLOOR, START, WALL, Layout, read_layout, symbol
 from gym_randomwalk.tables.table import Table, check_size, numbers
-
-Ints = NDArray[np.int64]
 
 # Each action's name, and the rows down and the columns right that it moves.
 MOVES = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
@@ -23,11 +20,11 @@ class Grid(Table):
     def __init__(
         self,
         *,
-        layout: Any = ("S...", ".#..", "...G"),
+        layout: Layout = ("S...", ".#..", "...G"),
         step_reward: float = -1.0,
         rewards: Mapping[str, float] | None = None,
         goals: str = "G",
-        wind: Any = None,
+        wind: object = None,
         slip: float = 0.0,
         king_moves: bool = False,
     ) -> None:
@@ -65,7 +62,7 @@ class Grid(Table):
         self.metadata = {"exits": exits, "layout": self.layout, "moves": tuple(moves)}
 
 
-def _wind(wind: Any, shape: tuple[int, ...]) -> Ints:
+def _wind(wind: object, shape: tuple[int, ...]) -> Ints:
     height, width = shape
     given = np.zeros(width) if wind is None else numbers("wind", wind)
     if given.shape != (width,) or not (np.isfinite(given) & (given == given.round())).all():
@@ -73,7 +70,7 @@ def _wind(wind: Any, shape: tuple[int, ...]) -> Ints:
     return np.clip(given, -height - 1, height + 1).astype(np.int64)  # More goes no further.
 
 
-def _landing(walls: NDArray[np.bool_], wind: Ints, states: Ints, down: int, right: int) -> Ints:
+def _landing(walls: Flags, wind: Ints, states: Ints, down: int, right: int) -> Ints:
     """Return where a move ends from each state. It goes a cell at a time, so it jumps no wall."""
     width, blocked = walls.shape[1], np.pad(walls, 1, constant_values=True)
     row, column = np.divmod(states, width)

@@ -2,15 +2,17 @@
 
 import re
 import reprlib
-from typing import Any
+from collections.abc import Iterable
 
 from gym_randomwalk._checks import MAX_SIZE, at_most
+
+Layout = str | Iterable[Iterable[str]]
 
 WALL, FLOOR, START = "#.S"
 _SEPARATOR = re.compile(r"[\s,;]+")
 
 
-def symbol(name: str, value: Any) -> str:
+def symbol(name: str, value: object) -> str:
     """Return a character that a user gives a meaning to."""
     if not isinstance(value, str) or len(value) != 1 or value == WALL or _SEPARATOR.match(value):
         rule = "one character, and not a space, a comma, a semicolon or #"
@@ -18,7 +20,7 @@ def symbol(name: str, value: Any) -> str:
     return value
 
 
-def read_layout(layout: Any, known: set[str]) -> tuple[str, ...]:
+def read_layout(layout: Layout, known: set[str]) -> tuple[str, ...]:
     """Return rows of equal length, with one known character for each cell."""
     try:
         lines = layout.splitlines() if isinstance(layout, str) else list(map("".join, layout))

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from gym_randomwalk.tables.table import Floats, Table, check_size, key, numbers
+from gym_randomwalk.arrays import Floats
+from gym_randomwalk.tables.table import Table, check_size, key, numbers
 
 _OUTCOMES = "a list of (probability, next state, reward, terminated)"
 # Cash in (action 0), or try to climb (action 1), which may end in a fall.
@@ -17,7 +18,9 @@ _LADDER = {
 }
 
 
-def read_table(*, P: Any = None, R: Any = None, start: Any = None, noise: Any = 0.0) -> Table:
+def read_table(
+    *, P: object = None, R: object = None, start: object = None, noise: object = 0.0
+) -> Table:
     """Return the table for the keywords of `TabularEnv`."""
     if R is not None:
         return Table(*_from_arrays(P, R), start, noise)
@@ -35,7 +38,7 @@ def _items(name: str, given: Any, keys: str) -> Iterable[tuple[int, Any]]:
     )
 
 
-def _from_toy_text(P: Any) -> tuple[tuple[int, int], Floats]:
+def _from_toy_text(P: object) -> tuple[tuple[int, int], Floats]:
     lines, states, n_actions = [], [], 0
     for s, actions in _items("P", P, "a state in P"):
         states.append(s)
@@ -61,7 +64,7 @@ def _from_toy_text(P: Any) -> tuple[tuple[int, int], Floats]:
     return (int(last) + 1, n_actions), outcomes
 
 
-def _matrices(name: str, given: Any) -> list[Any]:
+def _matrices(name: str, given: object) -> list[Any]:
     """Return one square matrix for each action. SciPy's sparse ones stay sparse."""
     if isinstance(given, Mapping):
         raise ValueError("R goes with arrays: a toy-text P lists its own rewards")
@@ -76,7 +79,7 @@ def _matrices(name: str, given: Any) -> list[Any]:
     return found
 
 
-def _from_arrays(P: Any, R: Any) -> tuple[tuple[int, int], Floats]:
+def _from_arrays(P: object, R: object) -> tuple[tuple[int, int], Floats]:
     moves = _matrices("P", P)
     n, n_actions = shape = moves[0].shape[0], len(moves)
     check_size(n, n_actions, sum(int((m != 0).sum()) for m in moves))
@@ -95,7 +98,7 @@ def _from_arrays(P: Any, R: Any) -> tuple[tuple[int, int], Floats]:
     return shape, outcomes[np.isin(s, s[acts])]
 
 
-def _rewards(R: Any, shape: tuple[int, int]) -> Any:
+def _rewards(R: object, shape: tuple[int, int]) -> Any:
     """Return the reward of each transition, indexed as `P` is."""
     n, n_actions = shape
     full = n_actions, n, n

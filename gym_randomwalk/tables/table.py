@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from gym_randomwalk._checks import MAX_SIZE, MAX_TRANSITIONS, at_most, real, whole
+from gym_randomwalk.arrays import Flags, Floats, Ints
 from gym_randomwalk.problem import Model
-
-Floats = NDArray[np.float64]
 
 
 def check_size(n_states: int, n_actions: int, outcomes: int = 0) -> None:
@@ -20,7 +18,7 @@ def check_size(n_states: int, n_actions: int, outcomes: int = 0) -> None:
     at_most("the number of outcomes", outcomes, MAX_TRANSITIONS)
 
 
-def numbers(name: str, value: Any) -> Floats:
+def numbers(name: str, value: object) -> Floats:
     """Return `value` as a new array of floats."""
     try:
         return np.array(value, float)
@@ -52,7 +50,7 @@ class Table:
     """
 
     def __init__(
-        self, shape: tuple[int, int], outcomes: Floats, start: Any = None, noise: Any = 0.0
+        self, shape: tuple[int, int], outcomes: Floats, start: object = None, noise: object = 0.0
     ) -> None:
         self.n_observations, self.n_actions = n, n_actions = shape
         check_size(n, n_actions, len(outcomes))
@@ -149,7 +147,7 @@ def _possible(outcomes: Floats, shape: tuple[int, int]) -> Floats:
     return np.asarray(outcomes[used])
 
 
-def _nearest_legal(legal: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _nearest_legal(legal: Flags) -> Ints:
     """Return the row that each action uses: that of the nearest legal one below, or else above."""
     n, n_actions = legal.shape
     below = np.maximum.accumulate(np.where(legal, np.arange(n_actions), 0), axis=1)
@@ -157,7 +155,7 @@ def _nearest_legal(legal: NDArray[np.bool_]) -> NDArray[np.int64]:
     return np.asarray(np.arange(n)[:, None] * n_actions + actions)
 
 
-def _starts(start: Any, n: int) -> Floats:
+def _starts(start: object, n: int) -> Floats:
     if np.isscalar(start):
         start = {start: 1}
     if isinstance(start, Mapping):
@@ -173,7 +171,7 @@ def _starts(start: Any, n: int) -> Floats:
     return np.asarray(chances / chances.sum())
 
 
-def _noise(noise: Any, shape: tuple[int, int]) -> Floats:
+def _noise(noise: object, shape: tuple[int, int]) -> Floats:
     sizes = np.zeros(shape)
     if isinstance(noise, Mapping):
         for where, size in noise.items():
@@ -190,7 +188,7 @@ def _noise(noise: Any, shape: tuple[int, int]) -> Floats:
     return sizes
 
 
-def key(name: str, value: Any, n: int = MAX_SIZE) -> int:
+def key(name: str, value: object, n: int = MAX_SIZE) -> int:
     """Return a state or an action below `n`. JSON turns the keys of a dict into text."""
     return whole(
         name, int(value) if isinstance(value, str) and value.isdecimal() else value, 0, n - 1

@@ -1,16 +1,17 @@
 """The native vector form of the problems that are tables."""
 
 from functools import partial
-from typing import Any
 
 import numba
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
+from gym_randomwalk.arrays import Flags, Floats, Ints
+from gym_randomwalk.problem import Info
 from gym_randomwalk.tables import env
 from gym_randomwalk.tables.scene import TableScene
 from gym_randomwalk.tables.table import Table, pick
-from gym_randomwalk.vector import Flags, Floats, Info, Ints, NativeVectorEnv
+from gym_randomwalk.vector import NativeVectorEnv, Seed
 
 _pick = numba.njit(pick, inline="always")
 
@@ -34,19 +35,19 @@ class TableVectorEnv(NativeVectorEnv[Table]):
         max_episode_steps: int | None = None,
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
         render_mode: str | None = None,
-        **keywords: Any,
+        **keywords: object,
     ) -> None:
         table = single.build(**keywords)
         super().__init__(table, num_envs, max_episode_steps, autoreset_mode, render_mode)
         self._actions, self._rewards = np.full(self.num_envs, -1), np.zeros(self.num_envs)
         self._observations[:], self._is_noisy = table.firsts[0], table.noise.any()
 
-    def reset(self, *, seed: Any = None, options: Info | None = None) -> tuple[Ints, Info]:
+    def reset(self, *, seed: Seed = None, options: Info | None = None) -> tuple[Ints, Info]:
         """Restart lanes, and give their action masks."""
         obs, _ = super().reset(seed=seed, options=options)
         return obs, self._masks(obs, (options or {}).get("reset_mask", self._everyone))
 
-    def step(self, actions: Any) -> tuple[Ints, Floats, Flags, Flags, Info]:
+    def step(self, actions: object) -> tuple[Ints, Floats, Flags, Flags, Info]:
         """Take one action in each lane, and give the action masks of where they are now."""
         obs, rewards, terminated, truncated, info = super().step(actions)
         if "final_obs" in info:

@@ -1,13 +1,12 @@
 """The definition of the walk. The single form, the vector form and the model all use `move`."""
 
 from collections import Counter
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from numpy.typing import NDArray
 
 from gym_randomwalk._checks import MAX_STEPS, MAX_TRANSITIONS, at_most, real, whole
+from gym_randomwalk.arrays import Floats
 from gym_randomwalk.problem import Model, Published
 
 # n_states, left_reward, right_reward, step_reward
@@ -62,9 +61,9 @@ class Walk:
         self.max_steps = whole("max_steps", max_steps, 1, MAX_STEPS)
         self.layout: Layout = (n, self.left_reward, self.right_reward, self.step_reward)
         self.is_random = jump > 1 or self.slip > 0
-        self.metadata: dict[str, Any] = {"exits": (0, n + 1)}
+        self.metadata: dict[str, object] = {"exits": (0, n + 1)}
 
-    def start_distribution(self) -> NDArray[np.float64]:
+    def start_distribution(self) -> Floats:
         """Return the chance of each first observation."""
         return np.asarray(np.arange(self.n_observations) == self.start, float)
 

@@ -6,7 +6,9 @@ import numba
 import numpy as np
 from gymnasium.vector import AutoresetMode
 
-from gym_randomwalk.vector import Flags, Floats, Info, Ints, NativeVectorEnv
+from gym_randomwalk.arrays import Flags, Floats, Ints
+from gym_randomwalk.problem import Info
+from gym_randomwalk.vector import NativeVectorEnv
 from gym_randomwalk.walk.problem import Layout, PublishedWalk, Walk, distance, move
 from gym_randomwalk.walk.scene import WalkScene
 
