@@ -5,7 +5,7 @@ Attributes:
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from agents._version import __version__
 from agents.bandits.epsilon_greedy import EpsilonGreedy
@@ -134,7 +134,7 @@ _LAZY = {
 
 if not TYPE_CHECKING:  # Otherwise a type checker would accept any name.
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
         if name not in _LAZY:
             raise AttributeError(f"module 'agents' has no attribute {name!r}")
         globals()[name] = value = getattr(import_module(f"agents.{_LAZY[name]}"), name)

@@ -1,18 +1,21 @@
 """`plot_values`: values and a policy, drawn on the problem itself."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
 from matplotlib.ticker import MaxNLocator
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from agents.core.arrays import Flags, Floats
 from agents.core.checks import show
 from agents.core.outline import Outline
 from agents.core.policy import Policy, policy_table
+
+_Moves = Sequence[tuple[int, int]]
 
 _UP, _RIGHT, _DOWN, _LEFT = (-1, 0), (0, 1), (1, 0), (0, -1)
 _WIDEST_LABELLED, _WIDEST_WITH_ARROWS = 25, 60  # in cells
@@ -23,14 +26,14 @@ _COLOURS = ListedColormap(colormaps["viridis"](np.linspace(0.4, 1, 154)))
 class _Map(NamedTuple):
     """A character for each observation, in rows, and each action's rows down and columns right."""
 
-    layout: Any
-    moves: Any
+    layout: Sequence[Sequence[str]]
+    moves: _Moves
     plain: str = ".#"  # the characters that are not written
     unused: str = "#"  # those of cells that the agent is never in
 
 
 def plot_values(
-    env: Any, values: ArrayLike | None = None, policy: Policy = None, ax: Axes | None = None
+    env: object, values: ArrayLike | None = None, policy: Policy = None, ax: Axes | None = None
 ) -> Axes:
     """Draw values as colours and numbers, and a policy as arrows, on the problem's own cells.
 
@@ -61,7 +64,7 @@ def plot_values(
 
     longest = max(height, width)
     is_labelled = longest <= _WIDEST_LABELLED
-    aspect: Any = "equal" if is_labelled or height > 1 else "auto"
+    aspect: Literal["equal", "auto"] = "equal" if is_labelled or height > 1 else "auto"
     ax.imshow(unused, cmap="Greys", vmin=-0.1, vmax=1.3, aspect=aspect, interpolation="nearest")
     image = ax.imshow(shown, cmap=_COLOURS, aspect=aspect, interpolation="nearest")
     if not is_labelled and values is not None:
@@ -80,7 +83,7 @@ def plot_values(
     return ax
 
 
-def _map_of(env: Any) -> _Map:
+def _map_of(env: object) -> _Map:
     inner: Any = getattr(env, "unwrapped", env)
     metadata, names = getattr(inner, "metadata", {}), {c.__name__ for c in type(inner).__mro__}
     if "layout" in metadata and "moves" in metadata:
@@ -123,7 +126,7 @@ def _read(values: ArrayLike | None, policy: Policy, outline: Outline) -> tuple[F
     return np.where(outline.exits & (values is not None), 0.0, shown), weights
 
 
-def _draw_arrows(ax: Axes, weights: Floats, moves: Any, width: int, gap: float) -> None:
+def _draw_arrows(ax: Axes, weights: Floats, moves: _Moves, width: int, gap: float) -> None:
     """Draw arrows outward from each cell's middle, where `gap` is left clear for its number."""
     s, a = np.nonzero(weights > 0.05)
     if len(s):
@@ -135,10 +138,10 @@ def _draw_arrows(ax: Axes, weights: Floats, moves: Any, width: int, gap: float) 
         ax.quiver(*tails, length * right, length * down, scale=1, **style)
 
 
-def _label(ax: Axes, marks: Any, shown: Floats, unused: Flags) -> None:
+def _label(ax: Axes, marks: NDArray[np.str_], shown: Floats, unused: Flags) -> None:
     height, width = shown.shape
     box = ax.get_position(original=True)
-    inches = ax.get_figure().figure.get_size_inches() * (box.width / width, box.height / height)  # type: ignore[union-attr]
+    inches = ax.figure.figure.get_size_inches() * (box.width / width, box.height / height)
     size, top = min(10, 13.5 * inches.min()), np.nanmax(np.abs(shown), initial=0)
     digits = 2 if top < 10 else 1 if top < 100 else 0
     for (r, c), value in np.ndenumerate(shown):
@@ -146,9 +149,7 @@ def _label(ax: Axes, marks: Any, shown: Floats, unused: Flags) -> None:
             text = f"{round(value, digits) + 0:g}" if 0.1 <= top < 1e4 else f"{value:.2g}"
             ax.text(c, r, text, ha="center", va="center", size=size)
         if marks[r, c]:
-            style: dict[str, Any] = {"color": "white" if unused[r, c] else "black", "size": size}
-            ax.text(
-                c - 0.45, r - 0.43, marks[r, c], va="top", weight="bold", parse_math=False, **style
-            )
+            mark = ax.text(c - 0.45, r - 0.43, str(marks[r, c]), va="top", parse_math=False)
+            mark.set(color="white" if unused[r, c] else "black", size=size, weight="bold")
     ax.hlines(np.arange(height - 1) + 0.5, -0.5, width - 0.5, "white", linewidth=1)
     ax.vlines(np.arange(width - 1) + 0.5, -0.5, height - 0.5, "white", linewidth=1)

@@ -1,13 +1,16 @@
 """`plot`: a measure from `train` or `sweep`, with its uncertainty."""
 
-from typing import Any
+from collections.abc import Sequence
 
 import matplotlib
 import numpy as np
 import xarray
 from matplotlib import cm, colors
 from matplotlib.axes import Axes
+from matplotlib.typing import ColorType
+from numpy.typing import NDArray
 
+from agents.core.arrays import Floats
 from agents.running.results import storable
 
 # Okabe and Ito's colour-blind-safe colours, less their pale yellow.
@@ -62,7 +65,7 @@ def plot(
 
         ax = pyplot.subplots(figsize=(7.5, 4.4), layout="constrained")[1]
 
-    def rows(data: xarray.DataArray) -> Any:
+    def rows(data: xarray.DataArray) -> Floats:
         table = data.transpose(..., x).to_numpy().reshape(-1, mean.sizes[x])
         return np.where(np.abs(table) < _LARGEST_DRAWN, table, np.nan)
 
@@ -94,7 +97,7 @@ def plot(
     return ax
 
 
-def _tame(measure: str, lines: Any) -> float:
+def _tame(measure: str, lines: Floats) -> float:
     """Return the size of the values that have not diverged, or infinity if none has."""
     sizes = np.where(np.isnan(lines), np.inf, np.abs(lines))
     peaks = sizes.max(axis=1)
@@ -110,14 +113,14 @@ def _tame(measure: str, lines: Any) -> float:
     return float(max(whole.max(initial=0), 2 * usual * measure.startswith("rms_error")) or usual)
 
 
-def _add_key(ax: Axes, hue: str, values: Any, colours: Any) -> None:
+def _add_key(ax: Axes, hue: str, values: NDArray[np.generic], colours: Sequence[ColorType]) -> None:
     """Say which line is which, where nothing covers it."""
-    figure: Any = ax.get_figure()
+    figure = ax.figure
     if len(values) > _MOST_IN_A_LEGEND:
         scale = cm.ScalarMappable(colors.NoNorm(), colors.ListedColormap(colours))
         places = np.linspace(0, len(values) - 1, 6).round().astype(int)
         bar = figure.colorbar(scale, ax=ax, label=_name(hue), values=np.arange(len(values)))
-        bar.set_ticks(places, labels=[_label("agent", value) for value in values[places]])
+        bar.set_ticks(places.tolist(), labels=[_label("agent", value) for value in values[places]])
     elif figure.figure.get_layout_engine():  # That makes room beside the axes.
         ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
     else:
@@ -142,9 +145,9 @@ def _roles(data: xarray.DataArray, x: str | None, hue: str | None) -> tuple[str,
     return x, hue
 
 
-def _colours(count: int, first: int) -> Any:
+def _colours(count: int, first: int) -> Sequence[ColorType]:
     if count > len(COLOURS):
-        return matplotlib.colormaps["viridis"](np.linspace(0, 0.92, count))
+        return list(matplotlib.colormaps["viridis"](np.linspace(0, 0.92, count)))
     return [COLOURS[(first + i) % len(COLOURS)] for i in range(count)]
 
 
@@ -154,7 +157,7 @@ def _name(key: str) -> str:
     return _NAMES.get(key) or _literal(key.replace("_", " "))
 
 
-def _label(dim: str, value: Any) -> str:
+def _label(dim: str, value: object) -> str:
     text = _literal(f"{value:g}" if isinstance(value, float) else str(value))
     return text if dim == "agent" else f"{'α' if dim == 'alpha' else _name(dim)} = {text}"
 

@@ -1,7 +1,5 @@
 """The network of `NeuralBandit`. Nothing else imports PyTorch."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.core.arrays import Floats
@@ -21,7 +19,7 @@ class Network:
     """
 
     def __init__(self, contexts: int, hidden: int, arms: int, rng: np.random.Generator) -> None:
-        def parameter(inputs: int, *shape: int) -> Any:
+        def parameter(inputs: int, *shape: int) -> torch.Tensor:
             # torch.nn.Linear's starting range, drawn without PyTorch's global generator.
             start = rng.uniform(-1, 1, shape) / np.sqrt(inputs)
             return torch.tensor(start, dtype=torch.float32, requires_grad=True)
@@ -30,7 +28,7 @@ class Network:
         self._w2, self._b2 = parameter(hidden, hidden, arms), parameter(hidden, arms)
         self._adam = torch.optim.Adam([self._w1, self._b1, self._w2, self._b2], fused=True)
 
-    def _forward(self, contexts: int | slice) -> Any:
+    def _forward(self, contexts: int | slice) -> torch.Tensor:
         # A one-hot vector times a matrix is a row of the matrix.
         return torch.relu(self._w1[contexts] + self._b1) @ self._w2 + self._b2
 

@@ -1,7 +1,6 @@
 """A contextual bandit whose estimates come from a neural network."""
 
 import math
-from typing import Any
 
 from gymnasium.vector import VectorEnv
 
@@ -32,7 +31,7 @@ class NeuralBandit(Explorer):
     seconds_per_step = 3e-4
     _by_default = ("tau", 2.0)
 
-    def __init__(self, env: Any, *, seed: int | None = None, **settings: Any) -> None:
+    def __init__(self, env: object, *, seed: int | None = None, **settings: object) -> None:
         if isinstance(env, VectorEnv):
             raise ValueError(f"NeuralBandit needs a single environment, got the vector one {env}")
         super().__init__(env, seed=seed, **settings)

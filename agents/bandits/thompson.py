@@ -1,7 +1,6 @@
 """Thompson sampling: draw each arm's mean from its posterior, and pull the best draw."""
 
 import math
-from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -11,7 +10,7 @@ from agents.core import checks
 from agents.core.fields import setting, table
 
 
-def _pair(given: Any, outline: object) -> tuple[float, ...]:
+def _pair(given: object, outline: object) -> tuple[float, ...]:
     pair = checks.reals("prior", given, 0, above=True)
     if pair.shape != (2,):
         raise ValueError(f"prior must be two numbers, got {checks.show(given)}")

@@ -1,7 +1,6 @@
 """Upper-confidence-bound action selection."""
 
 import math
-from typing import Any
 
 from agents.bandits.base import Estimator
 from agents.blocks.choosing import epsilon_greedy_chances, greedy
@@ -42,6 +41,6 @@ class UCB(Estimator):
         """Return the chance that `choose(s)` gives each arm."""
         return epsilon_greedy_chances(self.bounds(s), 0.0, self.pi)
 
-    def scores(self, obs: Any) -> Floats:
+    def scores(self, obs: object) -> Floats:
         """Return each arm's upper bound."""
         return self._read(type(self).bounds, obs)

@@ -3,7 +3,6 @@
 import math
 import reprlib
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -12,12 +11,12 @@ from agents.core.arrays import Floats
 MAX_ENTRIES = 2**28  # in one table, over all of an agent's learners: 2 GB
 
 
-def show(value: Any) -> str:
+def show(value: object) -> str:
     """Return a short `repr`."""
     return reprlib.repr(value.tolist() if isinstance(value, np.ndarray | np.generic) else value)
 
 
-def whole(name: str, value: Any, low: float = 1, high: float = math.inf) -> int:
+def whole(name: str, value: object, low: float = 1, high: float = math.inf) -> int:
     """Return `value` as an int, if it is a whole number within the bounds."""
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         bounds = [
@@ -28,7 +27,7 @@ def whole(name: str, value: Any, low: float = 1, high: float = math.inf) -> int:
     return int(value)
 
 
-def flag(name: str, value: Any) -> bool:
+def flag(name: str, value: object) -> bool:
     """Return `value` as a bool, if it is one."""
     if not isinstance(value, bool | np.bool_):
         raise ValueError(f"{name} must be True or False, got {show(value)}")
@@ -36,7 +35,7 @@ def flag(name: str, value: Any) -> bool:
 
 
 def reals(
-    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
+    name: str, value: object, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> Floats:
     """Return a float copy of a number or an array, if it is all finite and within the bounds.
 
@@ -61,7 +60,7 @@ def reals(
 
 
 def real(
-    name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
+    name: str, value: object, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:
     """Like `reals`, for exactly one number."""
     array = reals(name, value, low, high, above=above)
@@ -77,7 +76,7 @@ def table_size(*shape: int) -> tuple[int, ...]:
     return shape
 
 
-def seed_sequence(seed: Any, *stream: int) -> np.random.SeedSequence:
+def seed_sequence(seed: object, *stream: int) -> np.random.SeedSequence:
     """Return one of the independent streams of a seed, or of fresh entropy if that is None."""
     entropy = None if seed is None else whole("seed", seed, 0)
     return np.random.SeedSequence(entropy, spawn_key=stream)

@@ -7,14 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 from agents.core import checks
+from agents.core.arrays import Floats
 from agents.core.outline import Outline
 from agents.core.schedule import Schedule
 from agents.core.settings import read_only
 from agents.engine.layout import NUMBERS, Layout
 
-REQUIRED: Any = object()
+REQUIRED = object()
 
 
 class Field:
@@ -31,7 +33,7 @@ class Field:
         cell = owner._cells[self.name]
         return cell[0] if type(cell) is memoryview else cell
 
-    def __set__(self, owner: Any, value: Any) -> None:
+    def __set__(self, owner: "Part", value: ArrayLike) -> None:
         cell = owner._cells[self.name]
         if type(cell) is not memoryview:
             np.copyto(cell, value)
@@ -49,7 +51,7 @@ class Table(Field):
 
     axes: tuple[str | int, ...]
     start: Any
-    dtype: np.dtype[Any]
+    dtype: np.dtype[np.generic]
     follows_alpha: bool
     is_checked: bool = False
 
@@ -60,7 +62,7 @@ class Table(Field):
 
 
 def table(
-    *axes: str | int, start: Any = 0.0, dtype: Any = float, follows: str | None = None
+    *axes: str | int, start: object = 0.0, dtype: DTypeLike = float, follows: str | None = None
 ) -> Any:
     """Declare some of an agent's memory, which is new at the start of each run.
 
@@ -93,12 +95,12 @@ class Supplied(Field):
 class Setting(Field):
     """See `setting`."""
 
-    default: Any = REQUIRED
+    default: object = REQUIRED
     low: float = -math.inf
     high: float = math.inf
     above: bool = False
     scheduled: bool = True
-    read: Callable[[Any, Outline], Any] | None = None
+    read: Callable[[Any, Outline], object] | None = None
     annotation: str = ""
     kind: type = field(init=False, default=object)
     optional: bool = field(init=False, default=False)
@@ -133,12 +135,12 @@ class Setting(Field):
         is_shared = np.ndim(owner._settings[self.name]) == 0 and (cell == cell[0]).all()
         return float(cell[0]) if is_shared else read_only(cell)
 
-    def __set__(self, owner: Any, value: Any) -> None:
+    def __set__(self, owner: Any, value: object) -> None:
         if not self.is_real:
             raise AttributeError(f"{self.name} is set only when the agent is made")
         owner._change(self.name, value)
 
-    def checked(self, value: Any, lanes: int, outline: Outline | None = None) -> Any:
+    def checked(self, value: object, lanes: int, outline: Outline | None = None) -> Any:
         """Return the value as it is kept, if it is allowed. A single agent has 0 `lanes`."""
         name = self.name
         if self.read and outline:
@@ -164,19 +166,19 @@ class Setting(Field):
             return checks.flag(name, value)
         return read_only(value) if isinstance(value, np.ndarray) else value
 
-    def numbers(self, value: Any, name: str) -> Any:
+    def numbers(self, value: object, name: str) -> Floats:
         """Return floats, if they are in range."""
         return checks.reals(name, value, self.low, self.high, above=self.above)
 
 
 def setting(
-    default: Any = REQUIRED,
+    default: object = REQUIRED,
     *,
     low: float = -math.inf,
     high: float = math.inf,
     above: bool = False,
     scheduled: bool = True,
-    read: Callable[[Any, Outline], Any] | None = None,
+    read: Callable[[Any, Outline], object] | None = None,
 ) -> Any:
     """Declare a setting with a range.
 
@@ -221,7 +223,7 @@ class Part:
         return self._place
 
 
-class WholeNumbers(np.ndarray[Any, Any]):
+class WholeNumbers(np.ndarray[tuple[int, ...], np.dtype[np.int64]]):
     """A table of whole numbers that refuses a float, which NumPy would round."""
 
     def __setitem__(self, where: Any, value: Any) -> None:
@@ -229,5 +231,5 @@ class WholeNumbers(np.ndarray[Any, Any]):
             raise TypeError(f"this table holds whole numbers, got {checks.show(value)}")
         super().__setitem__(where, value)
 
-    def __array_wrap__(self, array: Any, *context: Any) -> Any:
+    def __array_wrap__(self, array: ArrayLike, *context: object) -> Any:
         return np.asarray(array)[()]

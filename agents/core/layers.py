@@ -5,11 +5,15 @@ import math
 from collections.abc import Iterator
 from functools import cache
 from types import FunctionType
-from typing import Any
+from typing import TypeGuard
 
 import gymnasium
 from gymnasium import vector
 from gymnasium.wrappers import TimeLimit
+
+from agents.core.spaces import Env, SingleEnv
+
+Wrapper = gymnasium.Wrapper[object, object, object, object] | vector.VectorWrapper
 
 _ANYTHING = frozenset({"observations", "actions", "rewards"})
 # Gymnasium's wrappers, by the class that defines their `step` or `reset`.
@@ -29,19 +33,19 @@ _CHANGES = {
 }
 
 
-def is_wrapper(env: Any) -> bool:
+def is_wrapper(env: object) -> TypeGuard[Wrapper]:
     """Return whether `env` wraps another environment, single or vector."""
     return isinstance(env, gymnasium.Wrapper | vector.VectorWrapper)
 
 
-def wrappers_of(env: Any) -> Iterator[Any]:
+def wrappers_of(env: object) -> Iterator[Wrapper]:
     """Yield the wrappers, from the outside in."""
     while is_wrapper(env):
         yield env
         env = env.env
 
 
-def changes(wrapper: Any) -> frozenset[str]:
+def changes(wrapper: object) -> frozenset[str]:
     """Return which of observations, actions and rewards a wrapper may change."""
     found: frozenset[str] = frozenset()
     if vars(type(wrapper)).get("only_encodes"):
@@ -59,7 +63,7 @@ def definers(cls: type, name: str) -> list[type]:
     return [base for base in cls.__mro__ if name in vars(base) and base not in bare]
 
 
-def outdated(env: Any, attribute: str, method: str) -> bool:
+def outdated(env: object, attribute: str, method: str) -> bool:
     """Return whether `method` was replaced by code that only inherits `attribute`."""
     if method in vars(env):
         return True
@@ -79,7 +83,7 @@ def _provides(cls: type, attribute: str) -> bool:
     return attribute in vars(cls) or any(assigns)
 
 
-def lanes_of(env: Any) -> list[Any]:
+def lanes_of(env: Env) -> list[SingleEnv]:
     """Return the single environments of a `SyncVectorEnv`, or local copies of one in processes."""
     inner = env.unwrapped
     if hasattr(inner, "envs"):
@@ -90,7 +94,7 @@ def lanes_of(env: Any) -> list[Any]:
     return copies
 
 
-def time_limit(env: Any) -> float:
+def time_limit(env: object) -> float:
     """Return the tightest limit of a single environment's `TimeLimit` wrappers."""
     limits = [w._max_episode_steps for w in wrappers_of(env) if isinstance(w, TimeLimit)]
     return min(limits, default=math.inf)

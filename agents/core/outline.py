@@ -10,7 +10,7 @@ import numpy as np
 
 from agents.core.arrays import Flags
 from agents.core.layers import changes, is_wrapper, lanes_of, wrappers_of
-from agents.core.spaces import Span, spans
+from agents.core.spaces import Member, Span, spans
 
 if TYPE_CHECKING:
     from agents.exact.model import Model
@@ -73,7 +73,7 @@ class Outline:
         except (AttributeError, LookupError, TypeError, ValueError):
             return False
 
-    def encode(self, obs: int) -> Any:
+    def encode(self, obs: int) -> Member:
         """Return an observation as a policy function expects it."""
         return self.observations.member(obs)
 
@@ -90,7 +90,7 @@ class Outline:
         return getattr(env, "unwrapped", None)
 
 
-def _model(env: Any) -> "Model | None":
+def _model(env: object) -> "Model | None":
     with suppress(ValueError):  # Trouble with a model never stops a learner.
         if hasattr(env, "P"):
             from agents.exact.model import read_layer

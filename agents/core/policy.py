@@ -11,7 +11,7 @@ from agents.core.arrays import Flags, Floats
 from agents.core.checks import show, table_size
 from agents.core.spaces import Span
 
-Policy: TypeAlias = ArrayLike | Mapping[int, Any] | Callable[[Any], Any] | None
+Policy: TypeAlias = ArrayLike | Mapping[int, object] | Callable[[Any], object] | None
 
 # A function that changes one answer in a hundred gets through so many calls once in 10^8 tries.
 _CALLS = 2000
@@ -30,7 +30,7 @@ class Problem(Protocol):
     def exits(self) -> Flags: ...  # noqa: D102
     @property
     def legal(self) -> Flags: ...  # noqa: D102
-    def encode(self, obs: int) -> Any: ...  # noqa: D102
+    def encode(self, obs: int) -> object: ...  # noqa: D102
 
 
 def policy_table(policy: Policy, problem: Problem) -> Floats:
@@ -71,7 +71,7 @@ def policy_table(policy: Policy, problem: Problem) -> Floats:
     return np.asarray(table / sums)
 
 
-def _key(obs: Any) -> Any:
+def _key(obs: object) -> Any:
     return tuple(obs.tolist()) if isinstance(obs, np.ndarray) else obs
 
 
@@ -95,7 +95,7 @@ def _listed(
     return _read(list(policy).__getitem__, problem, faults)
 
 
-def _read(answer: Callable[[int], Any], problem: Problem, faults: dict[int, str]) -> Floats:
+def _read(answer: Callable[[int], object], problem: Problem, faults: dict[int, str]) -> Floats:
     table = np.zeros((problem.observations.n, problem.actions.n))
     for s, row in enumerate(table):
         try:
@@ -130,12 +130,12 @@ def _fill(row: Floats, given: Any, actions: Span) -> None:
         row[actions.check("the policy's action", action)] = chance
 
 
-def _ask(policy: Callable[[Any], Any], problem: Problem, faults: dict[int, str]) -> Floats:
+def _ask(policy: Callable[[object], object], problem: Problem, faults: dict[int, str]) -> Floats:
     """Read a function, and ask it again and again: one that samples has no table to be read."""
     first, began = problem.observations.start, time.perf_counter()
-    answers: dict[int, Any] = {}
+    answers: dict[int, object] = {}
 
-    def answer(s: int) -> Any:
+    def answer(s: int) -> object:
         return policy(problem.encode(s + first))
 
     table = _read(lambda s: answers.setdefault(s, answer(s)), problem, faults)

@@ -39,7 +39,7 @@ def is_watched() -> bool:
     )
 
 
-def progress_bar(progress: bool | None, total: float, label: str) -> Any:
+def progress_bar(progress: bool | None, total: float, label: str) -> tqdm:
     """Return a bar. By default it appears after a second, in a terminal or a notebook."""
     shown = is_watched() if progress is None else progress and sys.stderr is not None
     return _line(
@@ -52,12 +52,12 @@ def progress_bar(progress: bool | None, total: float, label: str) -> Any:
     )
 
 
-def status(text: str) -> Any:
+def status(text: str) -> tqdm:
     """Return a context in which a terminal or a notebook shows `text`."""
     return _line(desc=text, disable=not is_watched(), bar_format="{desc}...")
 
 
-def _line(**options: Any) -> Any:
+def _line(**options: object) -> tqdm:
     if _is_in_a_cell():
         options |= {"file": _CellLine(), "position": 0, "ncols": 60}
         if multiprocessing.parent_process():  # The kernel drops a forked worker's displays.

@@ -8,7 +8,7 @@ import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
-from agents.core.arrays import Ints
+from agents.core.arrays import Floats, Ints
 from agents.core.checks import real, show
 
 Per = Literal["step", "episode"]
@@ -67,10 +67,10 @@ class Schedule:
             return f"Schedule.{type(self.f).__name__[1:].lower()}({settings}, per={self.per!r})"
         return f"Schedule({getattr(self.f, '__name__', type(self.f).__name__)}, per={self.per!r})"
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[Callable[[bytes, Per], "Schedule"], tuple[bytes, Per]]:
         return _unpickle, (cloudpickle.dumps(self.f), self.per)  # `f` is often a lambda.
 
-    def __deepcopy__(self, memo: Any) -> "Schedule":
+    def __deepcopy__(self, memo: object) -> "Schedule":
         return self
 
 
@@ -84,7 +84,7 @@ class _Linear:
     end: float
     over: float
 
-    def __call__(self, counts: Ints) -> Any:
+    def __call__(self, counts: Ints) -> Floats:
         return np.interp(counts, (1, 1 + self.over), (self.start, self.end))
 
 
@@ -94,6 +94,7 @@ class _Exponential:
     rate: float
     end: float
 
-    def __call__(self, counts: Ints) -> Any:
+    def __call__(self, counts: Ints) -> Floats:
         # The floor keeps a long decay from underflowing to 0, which `tau` may not be.
-        return self.end + (self.start - self.end) * np.maximum(self.rate ** (counts - 1), 1e-200)
+        left: Floats = np.maximum(self.rate ** (counts - 1), 1e-200)
+        return self.end + (self.start - self.end) * left

@@ -19,7 +19,7 @@ def read_only(array: ArrayLike) -> NDArray[Any]:
     return copy
 
 
-def describe(value: Any) -> str:
+def describe(value: object) -> str:
     """Return a short text for a setting, with no memory address in it."""
     if isinstance(value, np.ndarray) and value.size > 6:
         return f"<array of shape {value.shape}>"

@@ -2,12 +2,13 @@
 
 import math
 from operator import index
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import gymnasium
 import numpy as np
 from gymnasium.spaces import Discrete, MultiDiscrete, Tuple
 from gymnasium.vector import AutoresetMode, VectorEnv
+from numpy.typing import NDArray
 
 from agents.core.arrays import Flags, Ints
 from agents.core.checks import show
@@ -15,6 +16,8 @@ from agents.core.checks import show
 SingleEnv = gymnasium.Env[Any, Any]
 Lanes = VectorEnv[Any, Any, Any]
 Env = SingleEnv | Lanes
+Member = int | Ints | tuple[int | Ints, ...]  # of a space, or a batch of them
+_Scalar = TypeVar("_Scalar", bound=np.generic)
 INT, FLOAT, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
 
 
@@ -40,13 +43,13 @@ class Span(NamedTuple):
         """The axes that a table has for this space."""
         return (self.n,)
 
-    def member(self, number: Any) -> Any:
+    def member(self, number: int | Ints) -> Member:
         """Return the member with a number, from `start`, or a batch of them for an array."""
         return number
 
-    def numbers(self, name: str, batch: Any, lanes: int) -> Ints:
+    def numbers(self, name: str, batch: object, lanes: int) -> Ints:
         """Return a vector environment's batch as a whole number for each lane, from `start`."""
-        return lane_array(name, batch, lanes, INT)  # type: ignore[no-any-return]
+        return lane_array(name, batch, lanes, INT)
 
     def coordinates(self, name: str) -> dict[str, Ints]:
         """Return the dimensions that a result has for this space."""
@@ -69,7 +72,7 @@ class Product(Span):
         """The axes that a table has for this space."""
         return tuple(part.n for part in self.parts)
 
-    def check(self, name: str, value: Any) -> int:
+    def check(self, name: str, value: object) -> int:
         """Return the place of one member of the space."""
         if not np.iterable(value) or len(list(value)) != len(self.parts):
             raise ValueError(f"{name} must be {len(self.parts)} whole numbers, got {show(value)}")
@@ -78,9 +81,10 @@ class Product(Span):
             place = place * part.n + part.check(f"each entry of {name}", entry)
         return place
 
-    def member(self, number: Any) -> Any:
+    def member(self, number: int | Ints) -> Member:
         """Return the member with a number, or a batch of them for an array."""
-        entries = np.transpose(np.unravel_index(number, self.shape)) + [p.start for p in self.parts]
+        places: Ints = np.transpose(np.unravel_index(number, self.shape))
+        entries = places + np.array([part.start for part in self.parts], INT)
         if not self.is_tuple:
             return entries
         return tuple(entries.T if entries.ndim > 1 else entries.tolist())
@@ -88,7 +92,7 @@ class Product(Span):
     def numbers(self, name: str, batch: Any, lanes: int) -> Ints:
         """Return the places of a batch: a tuple of arrays, or a member for each lane."""
         members = zip(*batch, strict=True) if isinstance(batch, tuple) else batch
-        return lane_array(name, [self.check(name, each) for each in members], lanes, INT)  # type: ignore[no-any-return]
+        return lane_array(name, [self.check(name, each) for each in members], lanes, INT)
 
     def check_all(self, name: str, values: Ints) -> None:
         """Do nothing, as `numbers` has checked them."""
@@ -98,7 +102,7 @@ class Product(Span):
         return {f"{name}_{i}": p.start + np.arange(p.n) for i, p in enumerate(self.parts)}
 
 
-def spans(env: Any) -> tuple[Span, Span]:
+def spans(env: object) -> tuple[Span, Span]:
     """Return the observations and the actions of an environment, or of one of its lanes."""
     prefix = "single_" if isinstance(env, VectorEnv) else ""
     found = []
@@ -120,7 +124,7 @@ def spans(env: Any) -> tuple[Span, Span]:
     return found[0], found[1]
 
 
-def _parts(space: Any) -> tuple[Span, ...]:
+def _parts(space: object) -> tuple[Span, ...]:
     if isinstance(space, MultiDiscrete) and space.nvec.ndim == 1:
         return tuple(map(Span, space.start.tolist(), space.nvec.tolist()))
     if isinstance(space, Tuple) and all(isinstance(part, Discrete) for part in space):
@@ -128,18 +132,18 @@ def _parts(space: Any) -> tuple[Span, ...]:
     return ()
 
 
-def autoreset_mode(env: VectorEnv[Any, Any, Any]) -> AutoresetMode:
+def autoreset_mode(env: Lanes) -> AutoresetMode:
     """Return the mode. Attributes come first: Gymnasium 1.1 shares `metadata` between instances."""
     mode = getattr(env, "autoreset_mode", None) or getattr(env.unwrapped, "autoreset_mode", None)
     return AutoresetMode(mode or env.metadata.get("autoreset_mode", AutoresetMode.NEXT_STEP))
 
 
-def is_next_step(env: Any) -> bool:
+def is_next_step(env: object) -> bool:
     """Return whether the step after an episode's end is only an autoreset."""
     return isinstance(env, VectorEnv) and autoreset_mode(env) is AutoresetMode.NEXT_STEP
 
 
-def lane_array(name: str, value: Any, lanes: int, dtype: Any) -> Any:
+def lane_array(name: str, value: object, lanes: int, dtype: np.dtype[_Scalar]) -> NDArray[_Scalar]:
     """Return one entry for each lane as a contiguous array of INT, FLOAT or BOOL, unrounded."""
     if type(value) is np.ndarray and value.dtype is dtype and value.shape == (lanes,):
         return np.ascontiguousarray(value)
@@ -154,7 +158,7 @@ def lane_array(name: str, value: Any, lanes: int, dtype: Any) -> Any:
     return np.ascontiguousarray(array, dtype)
 
 
-def lane_flags(terminated: Any, truncated: Any, lanes: int) -> tuple[Flags, Flags]:
+def lane_flags(terminated: object, truncated: object, lanes: int) -> tuple[Flags, Flags]:
     """Return both end flags as arrays of bools."""
     return (
         lane_array("terminated", terminated, lanes, BOOL),

@@ -2,9 +2,11 @@
 
 import random
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import gymnasium
+
+from agents.core.spaces import SingleEnv
 
 N_STATES = 7
 EXIT = N_STATES - 1  # only ever terminal, so its entry is never compared
@@ -48,7 +50,7 @@ class Case(NamedTuple):
         return sum(map(len, self.episodes))
 
 
-class TinyEnv(gymnasium.Env[Any, Any]):
+class TinyEnv(SingleEnv):
     """Gives a learner its spaces. The steps come from cases."""
 
     def __init__(self, n_states: int, n_actions: int) -> None:
@@ -56,7 +58,9 @@ class TinyEnv(gymnasium.Env[Any, Any]):
         self.action_space = gymnasium.spaces.Discrete(n_actions)
         self._start = n_states // 2
 
-    def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: object = None
+    ) -> tuple[int, dict[str, object]]:
         """Start in the middle."""
         super().reset(seed=seed)
         return self._start, {}

@@ -181,7 +181,7 @@ class Comparison:
                 yield [each.mistake for each in pair]
 
     def _fits(self, group: Iterable[Suspect], forms: list[Form], runs: list[Run]) -> bool:
-        for form, *changes in product(forms, *(each.changes for each in group)):
+        for form, changes in product(forms, product(*(each.changes for each in group))):
             if self._gives(_with(form, changes[0].over(changes[-1])), runs):
                 return True
         return False

@@ -1,7 +1,6 @@
 """`diagnose`: what is wrong with someone's own learner."""
 
 from collections.abc import Callable
-from typing import Any
 
 from agents.core import checks
 from agents.core.settings import describe
@@ -11,12 +10,12 @@ from agents.diagnosis.scope import Scope
 
 
 def diagnose(
-    make_agent: Callable[..., Any],
+    make_agent: Callable[..., object],
     like: type,
     *,
     act: bool = True,
     seed: int | None = None,
-    **hyperparameters: Any,
+    **hyperparameters: object,
 ) -> Report:
     """Take a learner through short episodes, and compare its tables and choices with exact ones.
 

@@ -1,7 +1,6 @@
 """The checks of one learner, in order: its tables, its endings, and then its choices."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +27,7 @@ class Exam:
     """
 
     def __init__(
-        self, make_agent: Callable[..., Any], scope: Scope, act: bool, seed: int | None
+        self, make_agent: Callable[..., object], scope: Scope, act: bool, seed: int | None
     ) -> None:
         self._scope, self._subject = scope, Subject(make_agent, scope, seed is not None)
         self._seed, self._may_act = seed or 0, act

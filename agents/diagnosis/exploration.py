@@ -53,7 +53,7 @@ def name_mistakes(right: Exploration, tallies: list[Tally]) -> list[Mistake]:
     # Another value of the setting is not named, but it can look like a mistake that is.
     values = np.geomspace(0.02, 50, 60) * right.tau if right.tau else np.linspace(0, 1, 41) ** 2
     free = [(None, {"tau" if right.tau else "epsilon": value}) for value in values.tolist()]
-    groups: list[Any] = [[each] for each in known + free] + list(combinations(known, 2))
+    groups = [*combinations([*known, *free], 1), *combinations(known, 2)]
     scores: dict[tuple[Mistake, ...], tuple[float, float]] = {}
     for group in groups:
         changes = {key: value for _, changed in group for key, value in changed.items()}

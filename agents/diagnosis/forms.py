@@ -179,7 +179,7 @@ class ClearsOtherActions(Rule):
             self.z.visit(i)
             level = kept[i]
         self.z.decay(level)
-        super().update_previous(future)  # type: ignore[misc]
+        super().update_previous(future)
 
 
 class WalkExits(Rule):

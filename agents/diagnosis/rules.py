@@ -4,6 +4,7 @@ import copy
 import inspect
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -26,12 +27,14 @@ class Rule(Agent):
     if TYPE_CHECKING:  # The real agent supplies the settings and tables.
 
         def __getattr__(self, name: str) -> Any: ...
+        def update_oldest(self, future: float) -> None: ...  # noqa: D102
+        def update_previous(self, future: float) -> None: ...  # noqa: D102
 
     @property
     def table(self) -> Floats:
         """The table `V` or `Q` itself."""
-        name = "V" if hasattr(type(self), "V") else "Q"
-        return object.__getattribute__(self, name)  # type: ignore[no-any-return]
+        table: Floats = self._cells["V" if "V" in self._cells else "Q"]
+        return table
 
     @property
     def window(self) -> Window:
@@ -72,7 +75,8 @@ class Watching(Rule):
         self.table[place] = value
 
 
-class Entries(NamedTuple):
+@dataclass(slots=True)
+class Entries:
     """Stands in for an array, and hands its single entries to two functions."""
 
     array: Floats
@@ -89,11 +93,11 @@ class Entries(NamedTuple):
             lambda place, value: self.store(divmod(place[0], shape[-1])[-len(shape) :], value),
         )
 
-    def __getitem__(self, key: Any) -> Any:
+    def __getitem__(self, key: int | Place) -> float | Floats:
         place = key if isinstance(key, tuple) else (key,)
         return self.recall(place) if len(place) == self.array.ndim else self.array[key]
 
-    def __setitem__(self, key: Any, value: float) -> None:
+    def __setitem__(self, key: int | Place, value: float) -> None:
         self.store(key if isinstance(key, tuple) else (key,), value)
 
 
@@ -107,7 +111,7 @@ class Change(NamedTuple):
     """
 
     classes: tuple[type, ...] = ()
-    settings: tuple[tuple[str, Any], ...] = ()
+    settings: tuple[tuple[str, object], ...] = ()
     agent: type | None = None
 
     def over(self, inner: "Change") -> "Change":
@@ -116,13 +120,13 @@ class Change(NamedTuple):
         return Change(classes, inner.settings + self.settings, self.agent or inner.agent)
 
 
-def change(*classes: type, agent: type | None = None, **settings: Any) -> Change:
+def change(*classes: type, agent: type | None = None, **settings: object) -> Change:
     """Return a `Change`."""
     return Change(classes, tuple(settings.items()), agent)
 
 
 @lru_cache(maxsize=256)
-def variant(cls: type, **attributes: Any) -> type:
+def variant(cls: type, **attributes: object) -> type:
     """Return a subclass with other class attributes."""
     return type(cls.__name__, (cls,), attributes)
 
@@ -144,18 +148,18 @@ def _unused_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
 @lru_cache(maxsize=2048)
 def _combine(agent: type, classes: tuple[type, ...]) -> tuple[type, set[str]]:
     """Return the changed class, and the names of its settings."""
-    body: dict[str, Any] = {}
+    body: dict[str, object] = {}
     for name, part in _parts(agent).items():
         if isinstance(part, Window):
             body["window_name"] = name
         if fronts := tuple(cls for cls in classes if issubclass(cls, type(part))):
-            body[name] = copy.copy(part)
-            body[name].__class__ = type(type(part).__name__, fronts, {})
-    fronts = tuple(cls for cls in classes if issubclass(cls, Rule))
-    cls = type(agent.__name__, (*fronts, Rule, agent), body)
+            body[name] = changed = copy.copy(part)
+            changed.__class__ = type(type(part).__name__, fronts, {})
+    rules = tuple(cls for cls in classes if issubclass(cls, Rule))
+    cls = type(agent.__name__, (*rules, Rule, agent), body)
     return cls, set(inspect.signature(cls).parameters)
 
 
 @lru_cache
-def _parts(agent: type) -> dict[str, Any]:
+def _parts(agent: type) -> dict[str, Window | Traces]:
     return dict(inspect.getmembers(agent, lambda member: isinstance(member, Window | Traces)))

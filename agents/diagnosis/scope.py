@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 import agents
+from agents.core.agent import Agent
 from agents.core.settings import describe
 from agents.diagnosis.cases import LONGEST_WINDOW, N_STATES, TinyEnv
 
@@ -35,7 +36,7 @@ class Scope:
         envs: An environment for each number of actions that the settings allow.
     """
 
-    def __init__(self, like: Any, settings: dict[str, Any]) -> None:
+    def __init__(self, like: object, settings: dict[str, Any]) -> None:
         if not isinstance(like, type) or like not in COVERED:
             covered = ", ".join(cls.__name__ for cls in COVERED)
             raise ValueError(
@@ -51,7 +52,7 @@ class Scope:
                     f"diagnose does not cover {name}={describe(value)}: it covers tables, and "
                     f"constant values of {', '.join(_SETTINGS)}"
                 )
-        self.like: Any = like
+        self.like: type[Agent] = like
         self.settings = settings
         self.is_bandit, self.predicts = like in BANDITS, like in PREDICTION
         self.n_states = 1 if self.is_bandit else N_STATES

@@ -1,6 +1,6 @@
 """The classic mistakes as code. Each class changes one step of a real rule."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -91,7 +91,7 @@ class ZeroIsNothing(Watching):
 class Integers(Watching):
     """A table of whole numbers."""
 
-    rounding: ClassVar[Any] = np.trunc
+    rounding: ClassVar[np.ufunc] = np.trunc
 
     def begin(self) -> None:
         """Round the starting values."""
@@ -239,11 +239,11 @@ class TakenIgnored(Rule):
 
     def update_oldest(self, future: float) -> None:
         """Replace the future of n-step Sarsa."""
-        super().update_oldest(self._instead(future))  # type: ignore[misc]
+        super().update_oldest(self._instead(future))
 
     def update_previous(self, future: float) -> None:
         """Replace the future of Sarsa(λ)."""
-        super().update_previous(self._instead(future))  # type: ignore[misc]
+        super().update_previous(self._instead(future))
 
     def _instead(self, future: float) -> float:
         return future if self._state is None else self.expected_value(self._state)

@@ -6,7 +6,7 @@ import random
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard, get_args
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
 from agents.running.tables import read_table
 
-_GENERATORS = np.random.Generator, np.random.RandomState, random.Random
+_Generator = np.random.Generator | np.random.RandomState | random.Random
+_GENERATORS = get_args(_Generator)
 
 
 class Life:
@@ -89,13 +90,13 @@ class Run(NamedTuple):
 class Subject:
     """Makes the user's learners. `offers_seed` tries a seed even on one that does not name it."""
 
-    def __init__(self, make_agent: Callable[..., Any], scope: Scope, offers_seed: bool) -> None:
+    def __init__(self, make_agent: Callable[..., object], scope: Scope, offers_seed: bool) -> None:
         self._make, self._scope = make_agent, scope
         self.parameters: Mapping[str, inspect.Parameter] = {}
         with suppress(ValueError, TypeError):  # Some callables have no signature.
             self.parameters = inspect.signature(make_agent).parameters
         self._takes_seed = "seed" in self.parameters or offers_seed
-        self._shared: dict[type, list[Any]] = {}
+        self._shared: dict[type, list[_Generator]] = {}
 
     def live(self, n_actions: int, seed: int, work: Callable[[Life], None] | None = None) -> Life:
         """Make a learner whose random numbers depend on `seed` alone, and put it to work."""
@@ -128,7 +129,7 @@ class Subject:
 
         return Run(case, self.live(case.n_actions, case.seed, work))
 
-    def _new_learner(self, env: TinyEnv, seed: int) -> Any:
+    def _new_learner(self, env: TinyEnv, seed: int) -> object:
         if self._takes_seed:
             try:
                 return self._make(env, **self._scope.settings, seed=seed)
@@ -137,7 +138,7 @@ class Subject:
                     raise
         return self._make(env, **self._scope.settings)
 
-    def _generators(self, learner: Any) -> list[Any]:
+    def _generators(self, learner: object) -> list[_Generator]:
         """Return the generators in a learner, in its parts, in its class and in its module."""
         cls = type(learner)
         if cls not in self._shared:
@@ -150,7 +151,7 @@ class Subject:
         return _only_generators([*own, *parts, *self._shared[cls]])
 
 
-def can_act(learner: Any) -> bool:
+def can_act(learner: object) -> bool:
     """Return whether a learner has an `act`. An `Agent` without `choose` only inherits the name."""
     cls = type(learner)
     if issubclass(cls, Agent) and cls.act is Agent.act and cls.choose is Agent.choose:
@@ -158,16 +159,20 @@ def can_act(learner: Any) -> bool:
     return callable(getattr(learner, "act", None))
 
 
-def _attributes(owner: Any) -> list[Any]:
+def _attributes(owner: object) -> list[object]:
     return list(getattr(owner, "__dict__", {}).values())
 
 
-def _only_generators(values: Iterable[Any]) -> list[Any]:
-    return list({id(value): value for value in values if type(value) in _GENERATORS}.values())
+def _is_generator(value: object) -> TypeGuard[_Generator]:
+    return type(value) in _GENERATORS
+
+
+def _only_generators(values: Iterable[object]) -> list[_Generator]:
+    return list({id(value): value for value in values if _is_generator(value)}.values())
 
 
 @contextmanager
-def _seeded(generator: Any, seed: list[int]) -> Iterator[None]:
+def _seeded(generator: _Generator, seed: list[int]) -> Iterator[None]:
     """Seed a generator in place, and afterwards put it back."""
     with ExitStack() as stack:
         if isinstance(generator, random.Random):

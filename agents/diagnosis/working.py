@@ -13,8 +13,8 @@ _SUM, _PRODUCT, _ATOM = range(3)  # how tightly a text binds
 
 def _operation(
     function: Callable[[float, float], float], sign: str, binding: int, reflected: bool = False
-) -> Callable[["Worded", Any], "Worded"]:
-    def apply(self: "Worded", other: Any) -> "Worded":
+) -> Callable[["Worded", float], "Worded"]:
+    def apply(self: "Worded", other: float) -> "Worded":
         left, right = self, other if isinstance(other, Worded) else Worded(other)
         if reflected:
             left, right = right, left

@@ -1,12 +1,10 @@
 """The Markov chain that a policy makes of a model."""
 
-from typing import Any
-
 import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
-from agents.core.arrays import Flags, Floats
+from agents.core.arrays import Flags, Floats, Ints
 from agents.exact.model import Model
 
 # Rounding errors grow with the expected length of an episode. Past this, few digits are left.
@@ -32,7 +30,7 @@ class Chain:
         self.reward_sizes: Floats = mix @ np.abs(model.rewards)
         n = len(policy)
         self.endless: Flags = np.zeros(n, bool)
-        self.cuts: Any = []
+        self.cuts: Ints = np.zeros(0, np.int64)
         opened = self.moves
         if gamma == 1:
             self.part, self.endless = _closed_sets(self.moves, mix @ model.ends)
@@ -79,7 +77,7 @@ class Chain:
         return self.sum_over_episode(self.rewards * ~self.endless) + 0.0  # No negative zeros.
 
 
-def _closed_sets(moves: Any, ends: Floats) -> tuple[Any, Flags]:
+def _closed_sets(moves: sparse.csr_array, ends: Floats) -> tuple[Ints, Flags]:
     """Return each state's strongly connected part, and whether that part is never left."""
     count, part = csgraph.connected_components(moves, connection="strong")
     sources = np.repeat(part, np.diff(moves.indptr))

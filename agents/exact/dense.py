@@ -1,7 +1,5 @@
 """The model as dense arrays, for other tools."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.core.arrays import Floats
@@ -9,7 +7,7 @@ from agents.core.checks import table_size
 from agents.exact.model import read_model
 
 
-def model_arrays(env: Any) -> tuple[Floats, Floats]:
+def model_arrays(env: object) -> tuple[Floats, Floats]:
     """Return an environment's transitions and expected rewards, as pymdptoolbox lays them out.
 
     Arrays have no flag for an end, so an exit is never left and pays nothing. If an episode can

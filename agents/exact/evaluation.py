@@ -1,7 +1,5 @@
 """The exact values of a given policy."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.core.arrays import Floats
@@ -19,7 +17,7 @@ def chain_of(model: Model, policy: Policy, gamma: float) -> Chain:
 
 
 def state_values(
-    env: Any, policy: Policy = None, gamma: float = 1.0, *, horizon: int | None = None
+    env: object, policy: Policy = None, gamma: float = 1.0, *, horizon: int | None = None
 ) -> Floats:
     """Return the expected return from each observation.
 
@@ -46,7 +44,7 @@ def state_values(
 
 
 def action_values(
-    env: Any, policy: Policy = None, gamma: float = 1.0, *, horizon: int | None = None
+    env: object, policy: Policy = None, gamma: float = 1.0, *, horizon: int | None = None
 ) -> Floats:
     """Return the expected return of each action in each observation, with `policy` after it.
 
@@ -58,7 +56,7 @@ def action_values(
     return model.backup(chain_of(model, policy, gamma).values(), gamma)
 
 
-def state_distribution(env: Any, policy: Policy = None, gamma: float = 1.0) -> Floats:
+def state_distribution(env: object, policy: Policy = None, gamma: float = 1.0) -> Floats:
     """Return the share of its steps that a policy takes from each observation.
 
     `policy` and `gamma` are as for `state_values`. Step t counts γ^t. If at γ = 1 an episode may

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from agents.core.arrays import Flags, Floats
+from agents.core.arrays import Flags, Floats, Ints
 from agents.core.checks import reals, show
 from agents.core.layers import changes, is_wrapper, outdated, wrappers_of
 from agents.core.spaces import Span, spans
@@ -29,7 +29,7 @@ class Model(NamedTuple):
 
     observations: Span
     actions: Span
-    goes_on: Any  # sparse (S·A, S): the chance of each next state, without terminating
+    goes_on: sparse.csr_array  # (S·A, S): the chance of each next state, without terminating
     ends: Floats  # (S·A,): the chance of terminating
     rewards: Floats  # (S·A,): the expected reward
     legal: Flags  # (S, A)
@@ -46,12 +46,16 @@ class Model(NamedTuple):
             raise NoModelError("the environment has no initial_state_distrib that its reset uses")
         return self.published_start
 
-    def encode(self, obs: int) -> Any:
+    def encode(self, obs: int) -> object:
         """Return an observation as a policy function expects it."""
         member = self.observations.member(obs)
         return reduce(lambda seen, wrapper: wrapper.observation(seen), self.encoders, member)
 
-    def mixer(self, policy: Floats) -> Any:
+    def always(self, actions: Ints) -> Floats:
+        """Return the policy that always takes these actions, one for each state."""
+        return np.asarray(np.equal.outer(actions, np.arange(self.actions.n)), float)
+
+    def mixer(self, policy: Floats) -> sparse.csr_array:
         """Return the sparse (S, S·A) matrix that averages over a policy's actions."""
         n = policy.size
         bounds = np.arange(0, n + 1, self.actions.n)
@@ -63,7 +67,7 @@ class Model(NamedTuple):
         return np.where(self.legal, q, -np.inf)
 
 
-def find_publisher(env: Any) -> Any:
+def find_publisher(env: object) -> Any:
     """Return the layer of `env` that has `P`, if nothing around it may change the problem."""
     while not _has_model(env):
         if is_wrapper(env):
@@ -86,14 +90,14 @@ def find_publisher(env: Any) -> Any:
     return env
 
 
-def _has_model(env: Any) -> bool:
+def _has_model(env: object) -> bool:
     try:
         return hasattr(env, "P")
     except ValueError as error:  # A model built on demand may be too large.
         raise NoModelError(f"{env} cannot give its model: {error}") from None
 
 
-def check_harmless(wrapper: Any) -> None:
+def check_harmless(wrapper: object) -> None:
     """Refuse a wrapper that may make the model wrong."""
     if changes(wrapper) and not vars(type(wrapper)).get("only_encodes"):
         raise NoModelError(
@@ -102,7 +106,7 @@ def check_harmless(wrapper: Any) -> None:
         )
 
 
-def read_model(env: Any) -> Model:
+def read_model(env: object) -> Model:
     """Return the checked model of an environment."""
     publisher, outside = find_publisher(env), list(wrappers_of(env))
     outside = outside[: outside.index(publisher)] if publisher in outside else outside
@@ -114,7 +118,7 @@ def read_layer(env: Any) -> Model:
     return parse_model(env.P, published_start(env), *spans(env))
 
 
-def published_start(env: Any) -> Any:
+def published_start(env: Any) -> object:
     """Return the distribution of first states, unless a `reset` may have left it behind."""
     for layer in (*wrappers_of(env), env.unwrapped):
         for name in START_NAMES:
@@ -124,7 +128,7 @@ def published_start(env: Any) -> Any:
     return None
 
 
-def parse_model(table: Any, start: Any, observations: Span, actions: Span) -> Model:
+def parse_model(table: Any, start: object, observations: Span, actions: Span) -> Model:
     """Return the model that a toy-text table and a start distribution describe."""
     n, n_actions = observations.n, actions.n
     counts, columns = list_outcomes(table, observations, actions)
@@ -151,7 +155,7 @@ def parse_model(table: Any, start: Any, observations: Span, actions: Span) -> Mo
         start = _start(start, observations)
     real = legal[rows] & (chance > 0)
     moves = real & (terminated == 0)
-    stuck = ~legal.reshape(n, n_actions).any(axis=1)
+    stuck: Flags = ~np.any(legal.reshape(n, n_actions), axis=1)
     for obs in np.intersect1d(np.flatnonzero(stuck), after[moves]).astype(int) + observations.start:
         if _entry(table, obs) is None:
             raise ValueError(f"the model P leads to state {obs}, but has no entry for it")
@@ -181,7 +185,7 @@ def _entry(table: Any, key: int) -> Any:
     return table[key] if key < len(table) else None
 
 
-def list_outcomes(table: Any, observations: Span, actions: Span) -> tuple[Any, Floats]:
+def list_outcomes(table: object, observations: Span, actions: Span) -> tuple[Ints, Floats]:
     """Return how many outcomes each row lists, and all of them."""
     counts, listed = [], []
     try:
@@ -199,7 +203,7 @@ def list_outcomes(table: Any, observations: Span, actions: Span) -> tuple[Any, F
     return np.array(counts), columns
 
 
-def _start(given: Any, observations: Span) -> Floats:
+def _start(given: object, observations: Span) -> Floats:
     if isinstance(given, Mapping):
         given = [given.get(observations.start + s, 0) for s in range(observations.n)]
     start = reals("initial_state_distrib", given, 0)
@@ -209,7 +213,7 @@ def _start(given: Any, observations: Span) -> Floats:
 
 
 def _exits(
-    source: Any, after: Floats, moves: Flags, ends: Flags, stuck: Flags, start: Floats | None
+    source: Ints, after: Floats, moves: Flags, ends: Flags, stuck: Flags, start: Floats | None
 ) -> tuple[Flags, Flags]:
     """Return the states that are entered only by terminating, and the states that are acted in."""
     n = len(stuck)
@@ -226,7 +230,7 @@ def _exits(
     return stuck | (entered & ~reached), reached & ~stuck
 
 
-def _sums(outcomes: Floats, at_exit: Flags, n: int) -> tuple[Any, Floats, Floats]:
+def _sums(outcomes: Floats, at_exit: Flags, n: int) -> tuple[sparse.csr_array, Floats, Floats]:
     """Return a model's `goes_on`, `ends` and `rewards`."""
     row, chance, after, reward, terminated = outcomes.T
     rows, size, on = row.astype(int), len(at_exit), terminated == 0

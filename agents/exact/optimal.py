@@ -6,7 +6,6 @@ one. So a tie at γ = 1 never turns into dithering.
 
 import time
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +23,7 @@ from agents.exact.model import Model, read_model
 _PATIENCE = 3  # turns of policy iteration for each action, before a short cut is worth its solves
 
 
-def optimal_values(env: Any, gamma: float = 1.0, *, horizon: int | None = None) -> Floats:
+def optimal_values(env: object, gamma: float = 1.0, *, horizon: int | None = None) -> Floats:
     """Return the greatest expected return from each observation.
 
     Args:
@@ -46,7 +45,7 @@ def optimal_values(env: Any, gamma: float = 1.0, *, horizon: int | None = None) 
     return solve(read_model(env), real("gamma", gamma, 0, 1))[0]
 
 
-def optimal_policy(env: Any, gamma: float = 1.0) -> Ints:
+def optimal_policy(env: object, gamma: float = 1.0) -> Ints:
     """Return an action for each observation that, followed throughout, earns `optimal_values`."""
     model = read_model(env)
     return solve(model, real("gamma", gamma, 0, 1))[1] + model.actions.start
@@ -110,7 +109,7 @@ def _iterate(model: Model, policy: Ints, gamma: float) -> Floats:
 
 
 def _chain(model: Model, policy: Ints, gamma: float) -> Chain:
-    return Chain(model, np.equal.outer(policy, np.arange(model.actions.n)) * 1.0, gamma)
+    return Chain(model, model.always(policy), gamma)
 
 
 def _try_constant_actions(model: Model, policy: Ints, gamma: float, noise: Floats) -> None:

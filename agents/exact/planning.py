@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import xarray
@@ -20,7 +19,7 @@ _SETTLED = 1e-13  # A change of this share of the largest value is close to roun
 
 
 def policy_evaluation(
-    env: Any,
+    env: object,
     policy: Policy = None,
     gamma: float = 1.0,
     *,
@@ -50,7 +49,7 @@ def policy_evaluation(
 
 
 def value_iteration(
-    env: Any, gamma: float = 1.0, *, sweeps: int | None = None, tolerance: float = _SETTLED
+    env: object, gamma: float = 1.0, *, sweeps: int | None = None, tolerance: float = _SETTLED
 ) -> xarray.Dataset:
     """Sweep from zero values to the `optimal_values`, and return every iterate.
 
@@ -67,7 +66,7 @@ def value_iteration(
     return _swept(read_model(env), None, gamma, sweeps, tolerance)
 
 
-def policy_iteration(env: Any, gamma: float = 1.0, *, policy: Policy = None) -> xarray.Dataset:
+def policy_iteration(env: object, gamma: float = 1.0, *, policy: Policy = None) -> xarray.Dataset:
     """Evaluate a policy exactly and make it greedy, in turn, until it is optimal.
 
     A state's choice changes only for a strictly better one, and then the best actions share it.
@@ -85,7 +84,7 @@ def policy_iteration(env: Any, gamma: float = 1.0, *, policy: Policy = None) -> 
     return _dataset(model, _improving(model, policy_table(policy, model), gamma), gamma, True)
 
 
-def _improving(model: Model, policy: Floats, gamma: float) -> Iterator[tuple[Any, ...]]:
+def _improving(model: Model, policy: Floats, gamma: float) -> Iterator[tuple[Floats | Flags, ...]]:
     best_values, best_actions = solve(model, gamma)
     while True:
         values = Chain(model, policy, gamma).values()
@@ -97,7 +96,7 @@ def _improving(model: Model, policy: Floats, gamma: float) -> Iterator[tuple[Any
         elif _is_near(values, best_values):
             return
         else:  # At γ = 1, never ending may be best, and no change of one action shows that.
-            policy = np.equal.outer(best_actions, np.arange(model.actions.n)) * 1.0
+            policy = model.always(best_actions)
 
 
 def _swept(
@@ -142,18 +141,18 @@ def _greedy(model: Model, q: Floats) -> Flags:
     return np.asarray(q >= (best - noise)[:, None])
 
 
-def _record(model: Model, with_policy: bool) -> np.dtype[Any]:
+def _record(model: Model, with_policy: bool) -> np.dtype[np.void]:
     shape = model.legal.shape
     fields = [("value", float, shape[:1]), ("greedy", bool, shape), ("policy", float, shape)]
     return np.dtype(fields[: 2 + with_policy], align=True)
 
 
-def _room(record: np.dtype[Any]) -> int:
+def _room(record: np.dtype[np.void]) -> int:
     return min(_MOST_ITERATIONS, _MOST_BYTES // record.itemsize)
 
 
 def _dataset(
-    model: Model, steps: Iterator[tuple[Any, ...]], gamma: float, with_policy: bool
+    model: Model, steps: Iterator[tuple[Floats | Flags, ...]], gamma: float, with_policy: bool
 ) -> xarray.Dataset:
     record = _record(model, with_policy)
     kept = np.fromiter(islice(steps, _room(record) + 1), record)

@@ -1,7 +1,5 @@
 """The exact mean and variance of the n-step return."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -12,7 +10,7 @@ from agents.exact.model import read_model
 
 
 def n_step_return_moments(
-    env: Any, values: ArrayLike, n: int, policy: Policy = None, gamma: float = 1.0
+    env: object, values: ArrayLike, n: int, policy: Policy = None, gamma: float = 1.0
 ) -> tuple[Floats, Floats]:
     """Return the mean and the variance of the 1-step to n-step returns from each observation.
 

@@ -1,7 +1,5 @@
 """What the prediction agents share: a fixed policy and a table of state values."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -10,7 +8,7 @@ from agents.blocks.estimates import LinearValues
 from agents.blocks.sampling import Followed
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
-from agents.core.fields import setting, table
+from agents.core.fields import Field, Part, setting, table
 from agents.core.policy import policy_table
 from agents.core.settings import read_only
 from agents.prediction.features import checked
@@ -41,12 +39,17 @@ class Predictor(Agent):
     def _takes(self, s: int, a: int) -> bool:
         return not self._followed.is_binding or self._followed.chances[s, a] > 0
 
-    def _own_fields(self) -> dict[str, Any]:
+    def _own_fields(self) -> dict[str, Field | Part]:
         name = self._followed_setting()
         # The default policy makes no claim about logged actions, nor does a subclass's own choice.
-        is_drawn = (type(self).act, type(self).choose) == (Agent.act, Predictor.choose)
-        followed = Followed(self._settings[name], is_drawn and name not in self._unset)
+        is_binding = draws_actions(type(self)) and name not in self._unset
+        followed = Followed(self._settings[name], is_binding)
         return super()._own_fields() | {"_followed": followed}
+
+
+def draws_actions(cls: type[Predictor]) -> bool:
+    """Return whether a class leaves its actions to `Predictor.choose`."""
+    return (cls.act, cls.choose) == (Agent.act, Predictor.choose)
 
 
 class LinearPredictor(Predictor):
@@ -60,14 +63,14 @@ class LinearPredictor(Predictor):
         """A read-only copy of each observation's estimated value."""
         return self._shown("V", None if self.features is None else self.V.w @ self.features.T)
 
-    def _own_fields(self) -> dict[str, Any]:
+    def _own_fields(self) -> dict[str, Field | Part]:
         features = self._settings["features"]
         return super()._own_fields() | ({} if features is None else self._linear_fields(features))
 
-    def _linear_fields(self, features: Floats) -> dict[str, Any]:
+    def _linear_fields(self, features: Floats) -> dict[str, Field | Part]:
         """Return the parts that stand in for tables when there are features."""
         return {"V": LinearValues(features)}
 
-    def _check(self, settings: dict[str, Any]) -> None:
+    def _check(self, settings: dict[str, object]) -> None:
         if settings["alpha"] is None and settings["features"] is not None:
             raise ValueError("alpha must be a number with features, got None")

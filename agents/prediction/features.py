@@ -5,8 +5,6 @@ leaving out `margin` of them at each end. Those get no features, and so the valu
 they are the exits that the environment has at both ends: 1 on a walk, and 0 on FrozenLake.
 """
 
-from typing import Any
-
 import numpy as np
 
 from agents.core.arrays import Floats, Ints
@@ -14,7 +12,7 @@ from agents.core.checks import reals, table_size, whole
 from agents.core.outline import Outline
 
 
-def aggregation(env: Any, groups: int, *, margin: int | None = None) -> Floats:
+def aggregation(env: object, groups: int, *, margin: int | None = None) -> Floats:
     """Return a feature for each of `groups` runs of neighbouring states."""
     n, margin = _inner(env, margin)
     if whole("groups", groups) > n:
@@ -22,19 +20,19 @@ def aggregation(env: Any, groups: int, *, margin: int | None = None) -> Floats:
     return _padded(_indicators(np.arange(n)[:, None] * groups // n), margin)
 
 
-def polynomial(env: Any, order: int, *, margin: int | None = None) -> Floats:
+def polynomial(env: object, order: int, *, margin: int | None = None) -> Floats:
     """Return 1, x, x², ... x^order, where x goes from 0 to 1 over the states."""
     x, i, margin = _basis(env, order, margin)
     return _padded(x**i, margin)
 
 
-def fourier(env: Any, order: int, *, margin: int | None = None) -> Floats:
+def fourier(env: object, order: int, *, margin: int | None = None) -> Floats:
     """Return cos(iπx) for i from 0 to `order`, where x goes from 0 to 1 over the states."""
     x, i, margin = _basis(env, order, margin)
     return _padded(np.cos(np.pi * i * x), margin)
 
 
-def tiles(env: Any, width: int, tilings: int = 1, *, margin: int | None = None) -> Floats:
+def tiles(env: object, width: int, tilings: int = 1, *, margin: int | None = None) -> Floats:
     """Return `tilings` rows of tiles `width` states wide, each offset by `width / tilings`.
 
     Each state is in one tile of every tiling, so divide the step size by `tilings`.
@@ -47,7 +45,7 @@ def tiles(env: Any, width: int, tilings: int = 1, *, margin: int | None = None) 
     return _padded(_indicators(tile + np.cumsum(sizes) - sizes), margin)
 
 
-def checked(features: Any, outline: Outline) -> Floats | None:
+def checked(features: object, outline: Outline) -> Floats | None:
     """Check the setting `features`.
 
     :meta private:
@@ -60,7 +58,7 @@ def checked(features: Any, outline: Outline) -> Floats | None:
     return table
 
 
-def _inner(env: Any, margin: int | None) -> tuple[int, int]:
+def _inner(env: object, margin: int | None) -> tuple[int, int]:
     """Return the number of observations between the margins, and the margin."""
     outline = Outline(env)
     n = outline.observations.n
@@ -71,13 +69,13 @@ def _inner(env: Any, margin: int | None) -> tuple[int, int]:
     return n - 2 * margin, margin
 
 
-def _basis(env: Any, order: int, margin: int | None) -> tuple[Floats, Ints, int]:
+def _basis(env: object, order: int, margin: int | None) -> tuple[Floats, Ints, int]:
     n, margin = _inner(env, margin)
     size = table_size(n, whole("order", order, 0) + 1)[1]
     return np.linspace(0, 1, n)[:, None], np.arange(size), margin
 
 
-def _indicators(columns: Any) -> Floats:
+def _indicators(columns: Ints) -> Floats:
     table = np.zeros(table_size(len(columns), int(columns.max()) + 1))
     np.put_along_axis(table, columns, 1, axis=1)
     return table

@@ -7,13 +7,13 @@ import numpy as np
 from agents.blocks.sampling import OnPolicy, Ratios
 from agents.core.arrays import Floats
 from agents.core.checks import show
-from agents.core.fields import setting, table
+from agents.core.fields import Field, Part, setting, table
 from agents.core.outline import Outline
-from agents.core.policy import policy_table
+from agents.core.policy import Policy, policy_table
 from agents.prediction.base import LinearPredictor
 
 
-def _behavior_table(given: Any, outline: Outline) -> Floats | None:
+def _behavior_table(given: Policy, outline: Outline) -> Floats | None:
     if given is None:
         return None
     uniform = policy_table(None, outline)
@@ -36,7 +36,7 @@ class OffPolicyPredictor(LinearPredictor):
     def _followed_setting(self) -> str:
         return "policy" if self._settings["behavior"] is None else "behavior"
 
-    def _own_fields(self) -> dict[str, Any]:
+    def _own_fields(self) -> dict[str, Field | Part]:
         policy, behavior = self._settings["policy"], self._settings["behavior"]
         ratios = {} if behavior is None else {"ratios": Ratios(policy, behavior)}
         return super()._own_fields() | ratios

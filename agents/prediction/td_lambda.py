@@ -1,17 +1,15 @@
 """TD(λ) with eligibility traces."""
 
-from typing import Any
-
 import numpy as np
 
 from agents.blocks.estimates import weights_of
 from agents.blocks.traces import FeatureTraces, Traces, trace_kind
 from agents.core.arrays import Floats
-from agents.core.fields import setting, table
+from agents.core.fields import Field, Part, setting, table
 from agents.prediction.base import LinearPredictor
 
 
-def _timing(given: Any, outline: object) -> str:
+def _timing(given: object, outline: object) -> str:
     if not isinstance(given, str) or given not in ("step", "episode"):
         raise ValueError(f"updates must be 'step' or 'episode', got {given!r}")
     return given
@@ -64,7 +62,7 @@ class TDLambda(LinearPredictor):
                 w[i] += self.pending[i]
                 self.pending[i] = 0.0
 
-    def _linear_fields(self, features: Floats) -> dict[str, Any]:
+    def _linear_fields(self, features: Floats) -> dict[str, Field | Part]:
         if self._settings["trace"] == "replacing" and not np.isin(features, (0, 1)).all():
             raise ValueError("trace='replacing' needs features that are all 0 or 1")
         return super()._linear_fields(features) | {"z": FeatureTraces(features)}

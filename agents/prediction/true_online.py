@@ -1,11 +1,9 @@
 """True online TD(λ)."""
 
-from typing import Any
-
 from agents.blocks.estimates import Linear, weights_of
 from agents.blocks.traces import FeatureTraces, Traces
 from agents.core.arrays import Floats
-from agents.core.fields import setting, table
+from agents.core.fields import Field, Part, setting, table
 from agents.prediction.base import LinearPredictor
 
 
@@ -61,7 +59,7 @@ class TrueOnlineTDLambda(LinearPredictor):
         self.z.decay(0.0)
         self.under_way = False
 
-    def _linear_fields(self, features: Floats) -> dict[str, Any]:
+    def _linear_fields(self, features: Floats) -> dict[str, Field | Part]:
         # With their signs, features could cancel in z and not in e.
         traces = {"e": Linear(features), "z": FeatureTraces(abs(features))}
         return super()._linear_fields(features) | traces

@@ -10,6 +10,7 @@ import numpy as np
 from agents.core.arrays import Floats
 from agents.core.global_state import own_generators
 from agents.core.policy import policy_table
+from agents.core.spaces import Env
 from agents.exact.model import Model
 from agents.scoring.trial import Trial
 
@@ -17,7 +18,7 @@ _FALSE_ALARMS = 1e-9
 _TRIAL_ACTIONS = 4000  # enough to tell 0.5 from 0.56, however short the real work is
 
 
-def policy_of(agent: Any, passed: Mapping[str, Any] | None, env: Any, model: Model) -> Floats:
+def policy_of(agent: object, passed: Mapping[str, Any] | None, env: Env, model: Model) -> Floats:
     """Return the policy that a learner was given or shows, and otherwise the uniform one."""
     with suppress(Exception), own_generators(0):  # `policy` may be anything, and fail in any way.
         policy = (passed or {}).get("policy")
@@ -62,7 +63,7 @@ class Conduct(NamedTuple):
         return None
 
 
-def trial_conduct(agent: Any, env: Any, model: Model, policy: Floats) -> Conduct:
+def trial_conduct(agent: object, env: Env, model: Model, policy: Floats) -> Conduct:
     """Return the evidence from asking a copy of the learner to act in every state."""
     taken, states = np.zeros(policy.shape), np.flatnonzero(model.reached).tolist()
     with suppress(Exception), own_generators(0):  # Then the real actions are the only evidence.

@@ -6,19 +6,22 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from numbers import Real
-from typing import Any
 
 import numpy as np
 
+from agents.core.arrays import Floats
 from agents.core.checks import reals
 from agents.core.global_state import own_generators
+from agents.core.spaces import Env
 from agents.exact.model import Model
 from agents.scoring.trial import Trial
 
 _ALIAS = re.compile("gamma|γ|disc", re.IGNORECASE)
 
 
-def discount_of(agent: Any, passed: Mapping[str, Any] | None, env: Any, model: Model) -> Any:
+def discount_of(
+    agent: object, passed: Mapping[str, object] | None, env: Env, model: Model
+) -> float | Floats:
     """Return γ, or one for each lane.
 
     Args:
@@ -58,7 +61,7 @@ def discount_of(agent: Any, passed: Mapping[str, Any] | None, env: Any, model: M
     raise ValueError(why if math.isnan(seen) else f"{why}, and seems to discount by {seen:.3g}")
 
 
-def _measured(agent: Any, env: Any, model: Model) -> float | None:
+def _measured(agent: object, env: Env, model: Model) -> float | None:
     """Return the γ that a learner applies: NaN if there is no one such, None if nothing moves.
 
     Once V(B) = b, an episode A → B → end that pays c and then b has the target c + γb for A, by

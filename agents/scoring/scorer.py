@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.core.agent import Agent
-from agents.core.arrays import Floats
+from agents.core.arrays import Flags, Floats
 from agents.core.checks import reals
 from agents.core.layers import lanes_of, wrappers_of
 from agents.core.outline import Outline
 from agents.core.policy import policy_table
-from agents.core.spaces import spans
+from agents.core.spaces import Env, spans
 from agents.exact.chain import Chain
 from agents.exact.model import (
     START_NAMES,
@@ -23,7 +22,7 @@ from agents.exact.model import (
     parse_model,
     published_start,
 )
-from agents.prediction.base import Predictor
+from agents.prediction.base import Predictor, draws_actions
 from agents.prediction.off_policy import OffPolicyPredictor
 from agents.running.tables import read_table
 from agents.scoring.conduct import Conduct, policy_of, trial_conduct
@@ -35,7 +34,7 @@ class Truth(NamedTuple):
 
     values: Floats
     weights: Floats
-    basis: dict[str, Any]  # for the result's record
+    basis: dict[str, object]  # for the result's record
     claim: Floats | None = None  # a policy that the learner's actions have yet to bear out
     conduct: Conduct | None = None  # the evidence on it so far
 
@@ -50,15 +49,20 @@ class Unscored(NamedTuple):
 class Scorer:
     """Finds the truth for learners, solving each different problem once."""
 
-    def __init__(self, error_weights: Any, true_values: Any) -> None:
+    def __init__(self, error_weights: object, true_values: object) -> None:
         self._weights = None if error_weights is None else reals("error_weights", error_weights, 0)
         self._given = true_values
-        self._published: Any = None  # the latest P and start, which the next two belong to
-        self._model: Any = None
+        self._published: object = None  # the latest P and start, which the next two belong to
+        self._model: Model  # once `_published` is set
         self._solved: dict[tuple[float, bytes], Floats] = {}
 
     def truth(
-        self, env: Any, agent: Any, passed: Mapping[str, Any] | None = None, *, tried: bool = True
+        self,
+        env: Env,
+        agent: Any,
+        passed: Mapping[str, object] | None = None,
+        *,
+        tried: bool = True,
     ) -> Truth | Unscored | None:
         """Return what the agent's `values` should be, or why that is unknown.
 
@@ -91,7 +95,7 @@ class Scorer:
         return truth._replace(claim=policy, conduct=conduct)
 
     def _rows(
-        self, env: Any, agent: Any, passed: Mapping[str, Any] | None
+        self, env: Env, agent: Any, passed: Mapping[str, object] | None
     ) -> Iterator[tuple[Floats, Floats, float, Floats]]:
         problems = list(_problems(env))
         model = self._read(problems[0], env)
@@ -108,20 +112,19 @@ class Scorer:
                 self._solved[key] = Chain(model, policy_table(policy, model), key[0]).values()
             yield self._solved[key], self._shares(model.reached), key[0], policy
 
-    def _read(self, problem: tuple[Any, Any], env: Any) -> Model:
+    def _read(self, problem: tuple[object, Any], env: Env) -> Model:
         table, start = problem
         published = table, start if isinstance(start, Mapping) else np.ravel(start).tolist()
         try:
-            is_same = self._model is not None and bool(published == self._published)
+            is_same = bool(published == self._published)
         except ValueError:  # Arrays have no one answer.
             is_same = False
         if not is_same:
             self._model = parse_model(table, start, *spans(env))
             self._published, self._solved = published, {}
-        model: Model = self._model
-        return model
+        return self._model
 
-    def _given_truth(self, env: Any) -> Truth:
+    def _given_truth(self, env: Env) -> Truth:
         outline, lanes = Outline(env), getattr(env, "num_envs", 1)
         n = outline.observations.n
         if isinstance(self._given, Mapping):
@@ -140,7 +143,7 @@ class Scorer:
         weights = np.array([self._shares(counted & row, row) for row in known])
         return Truth(np.where(known, values, 0), weights, {"true_values": self._given})
 
-    def _shares(self, counted: Any, known: Any = True) -> Floats:
+    def _shares(self, counted: Flags, known: Flags | bool = True) -> Floats:
         weights = 1.0 * counted if self._weights is None else self._weights
         if weights.shape != counted.shape or not (weights * known).any():
             name = "true_values" if self._weights is None else "error_weights"
@@ -149,14 +152,14 @@ class Scorer:
         return np.asarray(weights * known / (weights * known).sum())
 
 
-def follows_policy(agent: Any) -> bool:
+def follows_policy(agent: object) -> bool:
     """Return whether it is our own code that draws this agent's actions, as its settings say."""
-    cls = type(agent)
-    ours = isinstance(agent, Predictor) and not vars(agent).keys() & {"act", "choose"}
-    return ours and (cls.act, cls.choose) == (Agent.act, Predictor.choose)
+    if not isinstance(agent, Predictor) or vars(agent).keys() & {"act", "choose"}:
+        return False
+    return draws_actions(type(agent))
 
 
-def _problems(env: Any) -> Iterator[tuple[Any, Any]]:
+def _problems(env: Any) -> Iterator[tuple[object, Any]]:
     """Yield `P` and the start distribution or, for Gymnasium's vector classes, each lane's."""
     inner = env.unwrapped
     if not hasattr(inner, "env_fns"):

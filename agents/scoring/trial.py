@@ -5,16 +5,17 @@ from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
+from numpy.typing import ArrayLike
 
 from agents.core.arrays import Floats
-from agents.core.spaces import is_next_step, spans
+from agents.core.spaces import Env, is_next_step, spans
 from agents.running.tables import read_table
 
 
 class Trial:
     """A copy of a learner. On a vector environment, every lane is given the same."""
 
-    def __init__(self, agent: Any, env: Any) -> None:
+    def __init__(self, agent: Any, env: Env) -> None:
         self.agent = copy.deepcopy(agent, {id(env): env})
         if self.agent.values is agent.values:
             raise ValueError("its values are shared with its copies")
@@ -27,11 +28,11 @@ class Trial:
         table = self.agent.values
         return read_table(table[0] if self._lanes else table, (self._observations,))
 
-    def act(self, s: int) -> Any:
+    def act(self, s: int) -> object:
         """Return an action in state `s`, or one for each lane."""
         return self.agent.act(self._spread(s + self._observations.start))
 
-    def episode(self, *steps: tuple[int, float], last: int) -> Any:
+    def episode(self, *steps: tuple[int, float], last: int) -> object:
         """Feed (state, reward) steps that terminate in state `last`. Return the last action."""
         states = [s + self._observations.start for s, _ in (*steps, (last, 0))]
         for t, (s, reward) in enumerate(steps):
@@ -43,5 +44,5 @@ class Trial:
             self.agent.update(obs, self.act(last), *rest)
         return action
 
-    def _spread(self, value: Any) -> Any:
+    def _spread(self, value: float) -> ArrayLike:
         return np.full(self._lanes, value) if self._lanes else value
