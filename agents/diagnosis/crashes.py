@@ -30,8 +30,6 @@ def explain_crash(scope: Scope, life: Life) -> Explanation:
     lines = [
         f"It raised {type(error).__name__} when {life.doing}{after}",
         *report.episodes(life.episodes),
-        "",
-        "".join(trace.format()).rstrip(),
     ]
     mistakes = []
     overflowed = has_fault(life, "overflow encountered in exp") or "math range error" in str(error)
@@ -39,7 +37,7 @@ def explain_crash(scope: Scope, life: Life) -> Explanation:
         mistakes = [OVERFLOW]
     elif scope.like is agents.UCB and not life.episodes and _took_log_of_zero(life, error):
         mistakes = [_LOG_OF_ZERO]
-    return Explanation(mistakes, lines, remarks=(), crashed=True)
+    return Explanation(mistakes, lines, remarks=(), traceback="".join(trace.format()).rstrip())
 
 
 def has_fault(life: Life, words: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from agents.core import checks
 from agents.core.settings import describe
 from agents.diagnosis.exam import Exam
-from agents.diagnosis.report import Report, listed
+from agents.diagnosis.report import Report, fill, listed
 from agents.diagnosis.scope import Scope
 
 
@@ -45,15 +45,15 @@ def diagnose(
     exam = Exam(make_agent, scope, checks.flag("act", act), seed)
     ok, why = exam.run()
     if why:
-        outcome = "did not run" if why.crashed else f"differs from {scope.ours!r}"
-        lines = [f"FAILED: {name} {outcome}.", "", *why.lines(), ""]
+        outcome = "did not run" if why.traceback else f"differs from {scope.ours!r}"
+        parts = [fill([f"FAILED: {name} {outcome}."]), "", why.text(), ""]
     else:
         choices = f", and in {exam.choices:,} choices" if exam.choices else ""
         episodes = f"after each of {exam.episodes} episodes"
-        lines = [f"OK: {name} matches {scope.ours!r} {episodes}{choices}."]
-        lines += listed("Its form:", exam.forms)
+        headline = f"OK: {name} matches {scope.ours!r} {episodes}{choices}."
+        parts = [fill([headline, *listed("Its form:", exam.forms)])]
     unchecked = exam.unchecked()
-    text = "\n".join(lines + listed("Not checked:", unchecked)).rstrip()
+    text = "\n".join([*parts, fill(listed("Not checked:", unchecked))]).rstrip()
     return Report(
         ok,
         tuple(mistake.name for mistake in why.mistakes) if why else (),

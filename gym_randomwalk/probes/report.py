@@ -11,6 +11,8 @@ from gym_randomwalk.probes.mistakes import Made
 Verdict = Literal["passed", "failed", "unsettled", "error"]
 Column = Floats | Sequence[str]
 
+_WIDTH = 74  # what a notebook shows in a window 1,024 pixels wide
+
 
 @dataclass(frozen=True, repr=False)
 class Report:
@@ -63,9 +65,11 @@ def write(
 
 
 def wrap(text: str, lead: str = "") -> str:
-    """Return `text` in lines that fit a console, the first of them after `lead`."""
+    """Return `text` in lines that fit a notebook, the first of them after `lead`."""
     hang = " " * len(lead)
-    return textwrap.fill(text, 96, initial_indent=lead, subsequent_indent=hang)
+    return textwrap.fill(
+        text, _WIDTH, initial_indent=lead, subsequent_indent=hang, break_on_hyphens=False
+    )
 
 
 def bullets(title: str, items: Iterable[str]) -> str:

@@ -3,6 +3,7 @@ from functools import partial
 import pytest
 from diagnosis import plain
 from diagnosis.mutants import edited
+from diagnosis.reports import words
 from diagnosis.students import (
     LAMBDA,
     STEP,
@@ -24,7 +25,7 @@ def assert_named(report, *names):
     assert not report.ok
     assert len(report.mistakes) == len(names), report
     assert all(map(str.startswith, report.mistakes, names)), report
-    assert all(f"Mistake: {name}" in str(report) for name in names)
+    assert all(f"Mistake: {name}" in words(report) for name in names)
 
 
 @pytest.mark.parametrize(
@@ -110,7 +111,7 @@ def test_a_choice_made_inside_update_is_tested_too():
         made.other.q = made.q
         return made
 
-    assert "the shares were" in str(diagnose(learner, agents.SarsaLambda, **LAMBDA, epsilon=0.15))
+    assert "the shares were" in words(diagnose(learner, agents.SarsaLambda, **LAMBDA, epsilon=0.15))
 
 
 def test_two_mistakes_at_once():
@@ -148,4 +149,4 @@ def test_two_mistakes_at_once():
 def test_it_never_guesses(learner, like, settings):
     report = diagnose(learner, like, **settings)
     assert_named(report)
-    assert "No known mistake explains" in str(report)
+    assert "No known mistake explains" in words(report)

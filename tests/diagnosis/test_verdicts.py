@@ -1,10 +1,12 @@
 import random
+import re
 from functools import partial
 
 import numpy as np
 import pytest
 from diagnosis import plain, students
 from diagnosis.mutants import edited
+from diagnosis.reports import words
 from diagnosis.students import RIGHT, STEP, TD, WindowTD
 from helpers import python
 
@@ -12,6 +14,7 @@ import agents
 from agents import NStepTD, QLearning, diagnose
 from agents.diagnosis import odds, scope
 from agents.diagnosis.cases import BOTH, N_STATES, Maker
+from agents.diagnosis.report import fill
 
 
 @pytest.mark.parametrize("name", RIGHT)
@@ -21,19 +24,30 @@ def test_a_right_learner_passes_and_its_form_is_told(name):
     assert report.ok, report
     assert str(report).startswith("OK")
     assert form in " ".join(report.forms)
-    assert all(words in str(report) for words in report.forms)
+    assert all(each in words(report) for each in report.forms)
 
 
 @pytest.mark.parametrize("cls", plain.SETTINGS, ids=lambda cls: cls.__name__)
 def test_the_evidence_is_short_and_its_arithmetic_adds_up(cls):
     wrong = edited(cls, "truncated):\n", "truncated):\n        reward *= 1 + truncated\n")
     failure = diagnose(wrong, plain.ours(cls), **plain.SETTINGS[cls], act=False)
-    lines = str(failure).splitlines()
-    assert sum("update(obs=" in line for line in lines) == 1, failure
+    assert words(failure).count("update(obs=") == 1, failure
+    lines = re.sub(r"\n {6}(?=[-+] )", " ", str(failure)).splitlines()
     formula, result = [line for line in lines if " = " in line][-1].split(" = ")
     assert " - " in formula
     assert eval(formula.strip()) == pytest.approx(float(result), rel=1e-4)
     assert any(f"should be {result}, but is" in line for line in lines)
+
+
+def test_long_lines_hang_and_arithmetic_breaks_before_a_sign():
+    item, terms = "  - " + "word " * 13 + "every-visit", " + ".join(["0.333333*(-40)"] * 4)
+    assert fill([item, f"    {terms} = -53.3333", "  short"]).splitlines() == [
+        "  - " + " ".join(["word"] * 13),
+        "    every-visit",
+        "    0.333333*(-40) + 0.333333*(-40) + 0.333333*(-40)",
+        "      + 0.333333*(-40) = -53.3333",
+        "  short",
+    ]
 
 
 def test_the_cases_hold_what_real_episodes_do():
@@ -96,7 +110,7 @@ def test_act_can_be_left_out():
 
 def test_it_says_what_the_settings_hide():
     hidden = " ".join(diagnose(partial(WindowTD, bug="terminal"), NStepTD, alpha=0.5).unchecked)
-    assert all(words in hidden for words in ("gamma below 1", "n above 1", "initial other than 0"))
+    assert all(topic in hidden for topic in ("gamma below 1", "n above 1", "initial other than 0"))
     assert diagnose(WindowTD, NStepTD, **TD).unchecked == ("act, which is never called",)
 
 
@@ -119,6 +133,7 @@ def test_an_exception_comes_with_its_transition():
             return 1 / (not step[5])
 
     text = str(diagnose(Fragile, NStepTD, alpha=0.5))
+    assert f'\n  File "{__file__}", line ' in text  # A traceback is never wrapped.
     assert all(part in text for part in ("ZeroDivisionError", "truncated=True)", "1 / (not"))
     assert text.count("update(obs=") == 1
     assert "when it was made" in str(diagnose(Fragile, NStepTD))

@@ -22,6 +22,12 @@ def names(*bugs):
     return tuple(sorted(CRITIC_BUGS[bug] for bug in bugs))
 
 
+def words(report):
+    """Return a report in one line, having checked that it fits a notebook."""
+    assert max(map(len, str(report).splitlines())) <= 74, report
+    return " ".join(str(report).split())
+
+
 def reseeded(train, offset):
     """Return `train`, with seeds that no other offset gives."""
     return lambda env_id, gamma, steps, seed: train(env_id, gamma, steps, seed + 100 * offset)

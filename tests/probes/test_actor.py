@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from probes.learners import reinforce
+from probes.learners import reinforce, words
 
 from gym_randomwalk.probes import check_actor
 
@@ -19,7 +19,7 @@ def test_a_right_learner_passes(continuous):
 
 
 @pytest.mark.parametrize(
-    ("bug", "continuous", "stage", "words"),
+    ("bug", "continuous", "stage", "advice"),
     [
         ("sign", False, "stage 1, one good action", "wrong sign"),
         ("frozen", True, "stage 1, one good action", "No gradient"),
@@ -28,10 +28,10 @@ def test_a_right_learner_passes(continuous):
         ("no gamma", True, "stage 3, a delayed reward", "gamma=0.1"),
     ],
 )
-def test_the_first_stage_that_fails_is_named(bug, continuous, stage, words):
+def test_the_first_stage_that_fails_is_named(bug, continuous, stage, advice):
     report = check_actor(hurried(reinforce(bug)), continuous)
-    assert str(report).startswith(f"FAILED: {stage}")
-    assert words in str(report)
+    assert words(report).startswith(f"FAILED: {stage}")
+    assert advice in words(report)
     assert report.mistakes == (f"does not learn {stage[9:]}",)
     assert ("learning a delayed reward" in report.unchecked) == ("delayed" not in stage)
 
@@ -57,4 +57,4 @@ def test_an_untrained_policy_never_passes_a_stage_by_luck(policy):
 def test_box_actions_need_the_flag():
     report = check_actor(lambda *_: lambda obs: np.full(len(obs), 0.3))
     assert report.verdict == "error"
-    assert "returned 0.3. For Box actions, pass continuous=True" in " ".join(str(report).split())
+    assert "returned 0.3. For Box actions, pass continuous=True" in words(report)

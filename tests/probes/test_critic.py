@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from probes.learners import CRITIC_BUGS, folding_critic, names, q_learner, table_critic
+from probes.learners import CRITIC_BUGS, folding_critic, names, q_learner, table_critic, words
 
 from gym_randomwalk.probes import check_critic
 
@@ -31,7 +31,7 @@ def test_right_learners_pass(train, lambda_):
     assert report, report
     assert report.mistakes == ()
     assert_allclose(report.columns["exact"], EXACT)
-    assert "normalisation and entropy bonuses, which must be off" in str(report)
+    assert "normalisation and entropy bonuses, which must be off" in words(report)
 
 
 @both_lambdas
@@ -40,7 +40,7 @@ def test_each_mistake_is_named(bug, lambda_):
     report = check_critic(table_critic(bug, lambda_=lambda_), lambda_)
     assert not report
     assert report.mistakes == names(bug), report
-    assert f"Mistake: {CRITIC_BUGS[bug]}." in str(report)
+    assert f"Mistake: {CRITIC_BUGS[bug]}." in words(report)
     assert str(report).isascii()
     assert np.abs(report.columns["predicted"] - EXACT).max() > 0.35
 
@@ -141,15 +141,15 @@ def test_a_slow_start_at_the_mean_is_not_called_a_broadcast():
 def test_values_that_do_not_settle_get_advice_and_no_name(train, reason):
     report = check_critic(train)
     assert (report.ok, report.verdict, report.mistakes) == (False, "unsettled", ())
-    assert reason in str(report)
-    assert "learning rate" in str(report)
+    assert reason in words(report)
+    assert "learning rate" in words(report)
 
 
 @pytest.mark.parametrize("values", [1.5 * EXACT, -EXACT, EXACT + 0.5, EXACT[::-1]])
 def test_an_unknown_mistake_fails_with_no_name(values):
     report = check_critic(giving(lambda steps: values))
     assert (report.verdict, report.mistakes) == ("failed", ())
-    assert "No known mistake" in str(report)
+    assert "No known mistake" in words(report)
 
 
 def test_the_greatest_action_value_counts():

@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 import pytest
-from probes.learners import CRITIC_BUGS
+from probes.learners import CRITIC_BUGS, words
 
 from gym_randomwalk.probes import check_gae, check_n_step
 
@@ -110,6 +110,7 @@ def test_right_functions_pass_even_in_float32(check, function, known):
 def test_each_mistake_is_named(check, function, bug, name):
     report = check(lane_by_lane(function, [bug]))
     assert (report.ok, report.mistakes) == (False, (name,)), report
+    assert f"Mistake: {name}." in words(report)
     returned, exact, predicted = (report.columns[x] for x in ("returned", "exact", "predicted"))
     assert np.allclose(returned, predicted)
     assert not np.allclose(returned, exact)
