@@ -11,17 +11,22 @@ import numpy as np
 _LOCK = threading.RLock()  # Threads share those generators, so they take turns.
 
 
+def seed_generators(seed: int) -> None:
+    """Seed the generators of `random`, NumPy and PyTorch. Call it only within `own_generators`."""
+    # Unequal seeds, or `random` and NumPy would run one algorithm on related states.
+    random.seed(f"global {seed}")
+    np.random.seed([seed % 2**32, seed >> 32 & 0xFFFFFFFF, 1])  # noqa: NPY002
+    if torch := getattr(sys.modules.get("torch"), "default_generator", None):
+        torch.manual_seed(seed % 2**63)
+
+
 @contextmanager
 def own_generators(seed: int) -> Iterator[None]:
-    """Seed the generators of `random`, NumPy and PyTorch, and afterwards put them back."""
+    """Seed the global generators, and afterwards put them back."""
     torch = getattr(sys.modules.get("torch"), "default_generator", None)
     with _LOCK:
         saved = random.getstate(), np.random.get_state(), torch and torch.get_state()  # noqa: NPY002
-        # Unequal seeds, or `random` and NumPy would run one algorithm on related states.
-        random.seed(f"global {seed}")
-        np.random.seed([seed % 2**32, seed >> 32 & 0xFFFFFFFF, 1])  # noqa: NPY002
-        if torch:
-            torch.manual_seed(seed % 2**63)
+        seed_generators(seed)
         try:
             yield
         finally:

@@ -1,5 +1,6 @@
 """Searching for a case on which a learner's table is that of no right form, and explaining it."""
 
+import math
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import combinations, product
@@ -14,7 +15,7 @@ from agents.diagnosis.crashes import OVERFLOW, explain_crash, made_nan_by_exp
 from agents.diagnosis.forms import Form
 from agents.diagnosis.mistakes import INTEGERS, Suspect, suspects
 from agents.diagnosis.report import Explanation, Failure, Mistake
-from agents.diagnosis.rules import Change, Place, Rule, Watching, make_rule
+from agents.diagnosis.rules import Change, Draw, Place, Rule, Watching, make_rule
 from agents.diagnosis.scope import Scope
 from agents.diagnosis.subject import Run, Subject
 from agents.diagnosis.working import WORKING
@@ -34,15 +35,17 @@ class Replay(NamedTuple):
 def replay(scope: Scope, changed: Change, run: Run) -> Replay:
     """Give a changed rule the transitions of a run, and compare tables after each episode."""
     rule = make_rule(scope, changed, run.case.n_actions)
-    scale = _largest(rule.table)
+    scale, rate = _largest(rule.table), min(1, scope.get("alpha") or 1)
     for i, (episode, seen) in enumerate(zip(run.life.episodes, run.life.tables, strict=False)):
         rule = rule.follow(episode, seen)
         table = rule.table
         # Rewards that cancel leave their rounding behind.
-        moved = max(abs(step.reward) for step in episode) * min(1, scope.get("alpha") or 1)
+        moved = max(abs(step.reward) for step in episode) * rate
         scale = max(scale, moved, _largest(table))
         same = np.abs(table - seen) <= TOLERANCE * scale
         same[EXIT:] = True
+        if same.all():
+            continue
         same |= ~np.isfinite(table) & ~np.isfinite(seen)
         if not same.all():
             return Replay(rule, i, tuple(np.argwhere(~same)[0].tolist()))
@@ -57,7 +60,7 @@ def _with(form: Form, mistake: Change) -> Change:
 
 
 def _largest(table: Floats) -> float:
-    return float(np.abs(table[np.isfinite(table)]).max(initial=0))
+    return max(filter(math.isfinite, map(abs, table.ravel().tolist())), default=0.0)
 
 
 class Comparison:
@@ -66,14 +69,14 @@ class Comparison:
     Attributes:
         runs: The runs so far.
         form: That form.
-        rules: Its rule at the end of each run.
+        draws: The actions that it has had to sample for them.
     """
 
     def __init__(self, scope: Scope, subject: Subject, forms: list[Form]) -> None:
         self._scope, self._subject, self._forms = scope, subject, forms
         self.form = forms[0]
         self.runs: list[Run] = []
-        self.rules: list[Rule] = []
+        self.draws: list[Draw] = []
 
     def search(self, cases: list[Case]) -> Failure | None:
         """Run the cases in turn, up to the first that fails."""
@@ -94,14 +97,15 @@ class Comparison:
         """Add a run, if this form or a later one gives all the tables."""
         result = replay(self._scope, self.form.change, run)
         if not result.place:
-            self.rules.append(result.rule)
+            self.draws += result.rule.draws
         else:
             runs = [*self.runs, run]
             later = self._forms[self._forms.index(self.form) + 1 :]
             form = next((form for form in later if self._gives(form.change, runs[::-1])), None)
             if form is None:
                 return False
-            self.form, self.rules = form, [replay(self._scope, form.change, r).rule for r in runs]
+            self.form = form
+            self.draws = [d for r in runs for d in replay(self._scope, form.change, r).rule.draws]
         self.runs.append(run)
         return True
 

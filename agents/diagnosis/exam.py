@@ -142,12 +142,11 @@ class Exam:
         """Refuse actions at truncations that only pass for samples, such as the greedy one."""
         if not tables.form.samples:
             return None
-        draws = [draw for rule in tables.rules for draw in rule.draws]
-        if odds.are_wrong(draws):
+        if odds.are_wrong(tables.draws):
             others = [form for form in forms if not form.samples]
             cases = [run.case for run in tables.runs]
             return Comparison(self._scope, self._subject, others).search(cases)
-        if all(is_greedy for _, is_greedy in draws):
+        if all(is_greedy for _, is_greedy in tables.draws):
             name = "tau" if self._scope.get("tau") else "epsilon"
             topic = "whether the action at a truncation is sampled, or always greedy"
             self._hidden.append((topic, {name: f"a greater {name}"}))

@@ -81,13 +81,7 @@ class TargetsFirstFromLastStep(TargetsFirst):
 
 
 class _Sampling(Rule):
-    """At a truncation, bootstraps from the actions that best explain the user's table.
-
-    Attributes:
-        draws: For each draw, the chance of a greedy action and whether it gave one.
-    """
-
-    draws: ClassVar[tuple[tuple[float, bool], ...]] = ()
+    """At a truncation, bootstraps from the actions that best explain the user's table."""
 
     def note_draw(self, s: int, action: int) -> None:
         """Note a draw, if a table would show through any rounding whether it was greedy."""

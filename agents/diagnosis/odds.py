@@ -59,9 +59,12 @@ def are_wrong(draws: Sequence[tuple[float, bool]]) -> bool:
 
 def log_likelihood(chances: Sequence[float], counts: Sequence[int]) -> float:
     """Return the log of the chance of one sequence with these counts. Impossible is very small."""
-    return sum(n * math.log(max(p, 1e-300)) for p, n in zip(chances, counts, strict=True))
+    return sum(n * _log(p) for p, n in zip(chances, counts, strict=True))
 
 
 def _log_ratio(p: float, q: float, count: int, total: int) -> float:
-    counts = count, total - count
-    return log_likelihood((q, 1 - q), counts) - log_likelihood((p, 1 - p), counts)
+    return count * (_log(q) - _log(p)) + (total - count) * (_log(1 - q) - _log(1 - p))
+
+
+def _log(p: float) -> float:
+    return math.log(max(p, 1e-300))

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from agents.blocks.traces import Traces
 from agents.blocks.window import Window
+from agents.core import calls
 from agents.core.agent import Agent
-from agents.core.arrays import Floats
+from agents.core.arrays import Floats, Ints
 from agents.diagnosis.cases import Episode, Step
 from agents.diagnosis.scope import Scope
 
 Place = tuple[int, ...]  # of an entry in a table
+Draw = tuple[float, bool]  # the chance of a greedy action, and whether one was drawn
 
 
 class Rule(Agent):
@@ -23,6 +25,7 @@ class Rule(Agent):
 
     compile_after = math.inf
     window_name: ClassVar[str] = ""
+    draws: ClassVar[tuple[Draw, ...]] = ()  # made by a form that samples
 
     if TYPE_CHECKING:  # The real agent supplies the settings and tables.
 
@@ -56,7 +59,9 @@ class Rule(Agent):
 
     def take(self, step: Step) -> None:
         """Learn from a transition."""
-        self.update(*step)
+        # Our own steps need none of `update`'s checks, which would double the time.
+        if calls.update(self, *step) == calls.NOT_READY:
+            self.update(*step)
 
 
 class Watching(Rule):
@@ -132,17 +137,31 @@ def variant(cls: type, **attributes: object) -> type:
 
 
 def make_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
-    """Return a new agent of ours, with a change."""
-    return copy.copy(_unused_rule(scope, changed, n_actions))
+    """Return an agent of ours, with a change, that has learned nothing.
+
+    Even a copy costs more than a short case, so the next such call wipes and returns this one.
+    """
+    rule, names, unused = _kept_rule(scope, changed, n_actions)
+    for name in vars(rule).keys() - names:
+        delattr(rule, name)
+    _learned(rule)[...] = unused
+    return rule
 
 
-@lru_cache(maxsize=16)
-def _unused_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
+def _learned(rule: Rule) -> Ints:
+    """Return a view of a rule's numbers and tables."""
+    words: Ints = rule._memory.rows[:, rule._memory.plan.first_data :]
+    return words
+
+
+@lru_cache(maxsize=64)
+def _kept_rule(scope: Scope, changed: Change, n_actions: int) -> tuple[Rule, set[str], Ints]:
+    """Return a new rule, with the names of its attributes and a copy of its memory."""
     cls, known = _combine(changed.agent or scope.like, changed.classes)
     settings = scope.settings | dict(changed.settings)
     rule: Rule = cls(scope.envs[n_actions], seed=0, **{k: settings[k] for k in known & {*settings}})
     rule.begin()
-    return rule
+    return rule, set(vars(rule)), _learned(rule).copy()
 
 
 @lru_cache(maxsize=2048)

@@ -12,7 +12,7 @@ import numpy as np
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
-from agents.core.global_state import own_generators
+from agents.core.global_state import seed_generators
 from agents.core.spaces import spans
 from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
@@ -42,8 +42,9 @@ class Life:
         self.error: Exception | None = None
         self.faults: set[str] = set()
         self.has_integers = False
-        self._scope, self._axes = scope, spans(self.env)[: 1 if scope.predicts else 2]
-        self._actions, self._is_open = spans(self.env)[1], False
+        states, self._actions = spans(self.env)
+        self._axes = (states,) if scope.predicts else (states, self._actions)
+        self._scope, self._is_open = scope, False
 
     def act(self, obs: int) -> int:
         """Return the learner's action."""
@@ -109,7 +110,7 @@ class Subject:
                 if isinstance(learner, Agent):
                     learner.compile_after = math.inf
                 # Only now, as a constructor may fix a seed, and lives must not repeat each other.
-                stack.enter_context(own_generators(seed))
+                seed_generators(seed)  # `Exam.run` puts them back.
                 for i, generator in enumerate(self._generators(learner)):
                     stack.enter_context(_seeded(generator, [seed, 2, i]))
                 if work:
@@ -124,7 +125,9 @@ class Subject:
         def work(life: Life) -> None:
             for episode in case.episodes:
                 for step in episode:
-                    life.update(step._replace(action=life.act(step.obs)) if case.driven else step)
+                    life.update(
+                        Step(step.obs, life.act(step.obs), *step[2:]) if case.driven else step
+                    )
                 life.tables.append(life.read())
 
         return Run(case, self.live(case.n_actions, case.seed, work))

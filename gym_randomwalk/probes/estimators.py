@@ -4,7 +4,7 @@ import numpy as np
 
 from gym_randomwalk.arrays import Floats
 from gym_randomwalk.probes import mistakes as m
-from gym_randomwalk.probes.targets import Batch, Style, terms
+from gym_randomwalk.probes.targets import Batch, Style, delayed, terms
 
 _SHARED = (*m.ONE_STEP, m.BOTH_FLAGS, m.STALE_LAST, m.NO_LAST)
 GAE_MISTAKES = (*_SHARED, m.TRACE_CROSSES, m.TRACE_NO_GAMMA, m.TRACE_NO_LAMBDA, m.RETURNS)
@@ -45,8 +45,8 @@ def n_step(batch: Batch, gamma: float, n: float, made: m.Made, style: Style) -> 
     grows = ~cut & (np.arange(len(cut)) < len(cut) - 1)[:, None]
     total, last, k = rewards, future, np.ones_like(rewards)
     for _ in range(length - 1):
-        total = rewards + reward_gamma * grows * np.roll(total, -1, axis=0)
-        last = np.where(grows, np.roll(last, -1, axis=0), future)
-        k = 1 + grows * np.roll(k, -1, axis=0)
+        total = rewards + reward_gamma * grows * delayed(total, -1)
+        last = np.where(grows, delayed(last, -1), future)
+        k = 1 + grows * delayed(k, -1)
     power = (1 if style.variant else length) if m.WRONG_POWER in made else k
     return total + gamma**power * last

@@ -55,7 +55,7 @@ def terms(batch: Batch, gamma: float, made: m.Made, style: Style) -> tuple[Float
     reset_values = np.concatenate([values[1:], next_values[-1:]])
 
     if m.LATE_REWARD in made:
-        rewards = _delayed(rewards, 1)
+        rewards = delayed(rewards, 1)
     if m.RESET_AS_FINAL in made:
         next_values = np.where(ended, reset_values, next_values)
     if m.PREVIOUS_AS_FINAL in made:
@@ -77,10 +77,10 @@ def terms(batch: Batch, gamma: float, made: m.Made, style: Style) -> tuple[Float
         next_values = np.where(ended, reset_values, next_values)
 
     delay = (m.LATE_MASK in made) - (m.EARLY_MASK in made)
-    mask = _delayed(mask, delay)
+    mask = delayed(mask, delay)
     cuts = {
         "ends": ended,
-        "ends, moved with the mask": _delayed(ended, delay),
+        "ends, moved with the mask": delayed(ended, delay),
         "mask and truncations": mask | truncated,
         "mask": mask,
         "truncations": truncated,
@@ -89,6 +89,7 @@ def terms(batch: Batch, gamma: float, made: m.Made, style: Style) -> tuple[Float
     return rewards, next_values * ~mask, cuts[style.cut]
 
 
-def _delayed(rows: NDArray[T], delay: int) -> NDArray[T]:
+def delayed(rows: NDArray[T], delay: int) -> NDArray[T]:
+    """Return the rows as `np.roll` would, but several times sooner."""
     # The rows wrap round. Callers see to it that what crosses an edge does not matter.
-    return np.roll(rows, delay, axis=0) if delay else rows
+    return np.concatenate([rows[-delay:], rows[:-delay]]) if delay else rows
