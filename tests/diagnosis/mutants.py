@@ -118,7 +118,7 @@ def differs(original, mutant, steps=2000):
     with np.errstate(all="ignore"):
         try:
             pairs = zip(_history(original, steps), _long_run(mutant, original, steps), strict=True)
-            return not all(a is b or np.abs(a - b).max() < 1e-7 for a, b in pairs)
+            return not all(a == b or np.abs(np.subtract(a, b)).max() < 1e-7 for a, b in pairs)
         except Exception:
             return True
 
@@ -136,7 +136,7 @@ def _long_run(cls, original, steps):
         learner, obs = cls(env, seed=0, **plain.SETTINGS[original]), 0
         for _ in range(steps // 2):
             action = learner.act(obs) if hasattr(learner, "act") else 0
-            yield np.array(action)
+            yield action
             after, truncated = rng.randrange(n), rng.random() < 0.1
             terminated = after == n - 1
             reward = rng.choice([0, 1, rng.gauss(0, 1), rng.gauss(0, 5)])
@@ -144,11 +144,15 @@ def _long_run(cls, original, steps):
             obs = after
             if terminated or truncated:
                 table = learner.values if hasattr(learner, "values") else learner.q
-                yield table[: max(1, n - 1)].copy()
+                yield table[: max(1, n - 1)].tolist()
                 obs = rng.randrange(max(1, n - 1))
 
 
 def passes(learner, original, seed=None):
     """Return the verdict alone, as explaining a failure takes most of a call's time."""
-    scope = Scope(plain.ours(original), plain.SETTINGS[original])
-    return Exam(learner, scope, True, seed).run(explains=False)[0]
+    return Exam(learner, _scope(original), True, seed).run(explains=False)[0]
+
+
+@cache
+def _scope(cls):
+    return Scope(plain.ours(cls), plain.SETTINGS[cls])

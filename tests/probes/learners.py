@@ -1,5 +1,7 @@
 """Small NumPy learners, with bugs that can be switched on. They use nothing from `probes`."""
 
+from functools import cache
+
 import gymnasium
 import numpy as np
 
@@ -33,25 +35,32 @@ def reseeded(train, offset):
     return lambda env_id, gamma, steps, seed: train(env_id, gamma, steps, seed + 100 * offset)
 
 
-def experience(env, steps, seed, bugs):
-    """Return columns of state, reward, next state, terminated and truncated."""
+@cache
+def played(env_id, steps, seed):
+    """Return a row for each step. No bug changes these, so every learner shares them."""
+    env, rows = gymnasium.make(env_id), []
     env.action_space.seed(seed)
-    action, rows = env.action_space.sample(), []
-    state = env.reset(seed=seed)[0].argmax()
-    while len(rows) < steps:
+    action, state = env.action_space.sample(), env.reset(seed=seed)[0].argmax()
+    for _ in range(steps):
         obs, reward, terminated, truncated, _ = env.step(action)
-        shown = following = obs.argmax()
-        if terminated or truncated:
-            following = env.reset()[0].argmax()
-            if "reset obs" in bugs:
-                shown = following
-            if "previous obs" in bugs:
-                shown = state
-        rows.append((state, reward, shown, terminated, truncated))
-        if "autoreset" in bugs and (terminated or truncated):
-            rows.append((obs.argmax(), 0.0, following, False, False))
+        shown = obs.argmax()
+        following = env.reset()[0].argmax() if terminated or truncated else shown
+        rows.append((state, reward, shown, terminated, truncated, following))
         state = following
-    return [np.array(column) for column in zip(*rows, strict=True)]
+    return np.array(rows, float)
+
+
+def experience(env_id, steps, seed, bugs):
+    """Return columns of state, reward, next state, terminated and truncated."""
+    state, reward, final, terminated, truncated, following = played(env_id, steps, seed).T
+    ended, shown = terminated + truncated > 0, following if "reset obs" in bugs else final
+    if "previous obs" in bugs:
+        shown = np.where(ended, state, shown)
+    rows = np.column_stack([state, reward, shown, terminated, truncated])
+    if "autoreset" in bugs:
+        resets = np.column_stack([final, np.zeros(steps), following, np.zeros((steps, 2))])
+        rows = np.insert(rows, np.flatnonzero(ended) + 1, resets[ended], axis=0)
+    return list(map(np.ndarray.astype, rows.T, (int, float, int, bool, bool)))
 
 
 def table_critic(*bugs, lambda_=0.0, rate=0.5):
@@ -59,7 +68,7 @@ def table_critic(*bugs, lambda_=0.0, rate=0.5):
 
     def train(env_id, gamma, steps, seed):
         env = gymnasium.make(env_id)
-        states, rewards, shown, terminated, truncated = experience(env, steps, seed, bugs)
+        states, rewards, shown, terminated, truncated = experience(env_id, steps, seed, bugs)
         stops = terminated | truncated
         masks = stops if "truncation" in bugs else terminated
         if "no mask" in bugs:
