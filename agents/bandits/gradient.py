@@ -1,7 +1,7 @@
 """The gradient bandit."""
 
 from agents.bandits.averager import Averager
-from agents.blocks.choosing import draw, softmax
+from agents.blocks.choosing import LatestSoftmax, draw
 from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
@@ -25,32 +25,24 @@ class GradientBandit(Averager, HasProbabilities):
     baseline: bool = True
     H = table("state", "action")
     mean_reward = table("state")
-    latest, is_current = table("state", "action"), table("state", dtype=bool)
+    _softmax = LatestSoftmax()
 
     def choose(self, s: int) -> int:
         """Return an arm."""
-        return draw(self.current(s), self.rng)
-
-    def current(self, s: int) -> Floats:
-        """Return π, which is worked out once after each change."""
-        if not self.is_current[s]:
-            softmax(self.masked(self.H[s], s), 1.0, self.latest[s])  # (2.11)
-            self.is_current[s] = True
-        return self.latest[s]  # type: ignore[no-any-return]
+        return draw(self.chances(s), self.rng)
 
     def chances(self, s: int) -> Floats:
-        """Return the chance that `choose(s)` gives each arm."""
-        return softmax(self.masked(self.H[s], s), 1.0, self.pi)
+        """Return π, the chance that `choose(s)` gives each arm."""
+        return self._softmax.of(self.masked(self.H[s], s))  # (2.11)
 
     def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
         """Climb the gradient of expected reward."""
         super().learn(s, a, r, s2, terminated)
         self.mean_reward[s] += (r - self.mean_reward[s]) / self.N[s].sum()
         change = self.alpha * (r - self.mean_reward[s] if self.baseline else r)
-        H, pi = self.H[s], self.current(s)
+        H, pi = self.H[s], self.chances(s)
         for b in range(self.n_actions):
             H[b] += change * ((b == a) - pi[b])  # (2.12)
-        self.is_current[s] = False
 
     @property
     def preferences(self) -> Floats:

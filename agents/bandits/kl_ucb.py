@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.bandits.averager import BoundedAverager
 from agents.blocks.choosing import epsilon_greedy_chances, greedy
-from agents.blocks.divergence import kl_bound
+from agents.blocks.divergence import kl_bounds
 from agents.blocks.exploring import HasProbabilities
 from agents.core.arrays import Floats
 from agents.core.fields import setting, table
@@ -26,26 +26,21 @@ class KLUCB(BoundedAverager, HasProbabilities):
     """
 
     c: float = setting(0.0, low=0)
-    U = table("action")  # room for the bounds
-    latest = table("state", dtype=int)  # the arm that was chosen, which is likely to lead again
+    mean, radius, U = table("action"), table("action"), table("action")  # room for the working
 
     def bounds(self, s: int, only_best: bool) -> Floats:
         """Return U. With `only_best`, an arm that cannot be the best may be left too low."""
         log_t = math.log(max(1, self.N[s].sum()))
         allowance = log_t + self.c * math.log(max(1.0, log_t))
-        U, a, to_beat = self.U, self.latest[s], 0.0
-        for _ in range(self.n_actions):
+        for a in range(self.n_actions):
             n = self.trials * float(self.N[s, a])
-            U[a] = kl_bound(self.Q[s, a] / self.trials, allowance / n, to_beat) if n else math.inf
-            if only_best and self.legal[s, a]:
-                to_beat = max(to_beat, U[a])
-            a = a + 1 if a + 1 < self.n_actions else 0
-        return self.masked(U, s)
+            self.mean[a] = self.Q[s, a] / self.trials
+            self.radius[a] = allowance / n if n else math.inf
+        return kl_bounds(self.masked(self.mean, s), self.radius, self.U, only_best)
 
     def choose(self, s: int) -> int:
         """Return an arm."""
-        self.latest[s] = a = greedy(self.bounds(s, True), self.rng)
-        return a
+        return greedy(self.bounds(s, True), self.rng)
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""

@@ -88,6 +88,20 @@ def _find(weights: Floats, point: float) -> int:
     return place
 
 
+class LatestSoftmax(Part):
+    """Softmax at τ = 1, for a rule that asks twice for the same."""
+
+    _scores, _chances = table("action", start=math.nan), table("action")
+
+    def of(self, scores: Floats) -> Floats:
+        """Return the chance of each action, until the next call."""
+        if differences(scores, self._scores):
+            for a in range(len(scores)):
+                self._scores[a] = scores[a]
+            softmax(scores, 1.0, self._chances)
+        return self._chances  # type: ignore[no-any-return]
+
+
 class SoftmaxSampler(Part):
     """Draws actions by softmax. It keeps the weights, as usually only the last one changes."""
 
