@@ -1,3 +1,4 @@
+import gc
 import os
 
 from hypothesis import settings
@@ -7,3 +8,9 @@ import gym_randomwalk  # noqa: F401
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Compiling makes many objects, and the collector would go through all the tests' for each.
+    gc.freeze()
+    gc.set_threshold(50_000)

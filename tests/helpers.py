@@ -161,6 +161,7 @@ def modes(work):
         def note(frame, event, argument, calls=calls):
             if frame.f_code is Learner._learn.__code__:
                 calls.append(event)
+                sys.setprofile(None)
 
         with compiling(after):
             sys.setprofile(note)

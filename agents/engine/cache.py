@@ -24,6 +24,7 @@ from numba.core.registry import cpu_target
 from numba.misc.appdirs import user_cache_dir
 
 from agents.engine.layout import Layout
+from agents.engine.pipeline import called_by
 
 
 def name(function: object, layout: Layout) -> str:
@@ -42,15 +43,21 @@ def load(key: str) -> Any:
         data = (_folder() / key).read_bytes()
         if hashlib.sha256(data[32:]).digest() == data[:32]:
             cpu_target.target_context.refresh()
-            return CompileResult._rebuild(cpu_target.target_context, *pickle.loads(data[32:]))
+            needs, kernel = pickle.loads(data[32:])
+            libraries = [*map(cpu_target.target_context.codegen().unserialize_library, needs)]
+            result = CompileResult._rebuild(cpu_target.target_context, *kernel)
+            result.library._linking_libraries += libraries  # which keeps them alive
+            return result
     return None
 
 
 def save(key: str, result: Any) -> None:
     """Save a result, unless it holds addresses of this process."""
-    if result.library.has_dynamic_globals:
+    needs = called_by(result.library)
+    if any(library.has_dynamic_globals for library in [*needs, result.library]):
         return
-    data, draft = serialize.dumps(result._reduce()), _folder() / uuid.uuid4().hex
+    data = serialize.dumps(([x.serialize_using_object_code() for x in needs], result._reduce()))
+    draft = _folder() / uuid.uuid4().hex
     with suppress(OSError):
         draft.parent.mkdir(parents=True, exist_ok=True)
         try:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from llvmlite import ir as llvm
+from llvmlite import binding
 from numba.core import codegen, compiler, ir, types
 from numba.core.errors import TypingError
 
@@ -23,34 +23,37 @@ def reason(error: Exception) -> str:
     return " ".join(telling[: 1 + telling[0].endswith(":")]) if telling else repr(error)
 
 
-class _Whole(codegen.JITCodeLibrary):
-    """A kernel. It counts next to no references, so Numba's extra round for those is spared."""
+class Whole(codegen.JITCodeLibrary):
+    """Machine code, with all that it inlines."""
+
+    def __init__(self, *arguments: object) -> None:
+        super().__init__(*arguments)
+        self.enable_object_caching()
 
     def _optimize_final_module(self) -> None:
+        """Leave out Numba's first round, which is for references: we count next to none."""
         passes, builder = self._codegen._module_pass_manager()
         passes.run(self._final_module, builder)
 
 
-class Entry(compiler.Compiler):
-    """Numba's compiler, for the function that Python calls."""
+class Apart(Whole):
+    """The machine code of a `seldom` method, which kernels share and call by name."""
 
-    def compile_extra(self, function: Any) -> Any:
-        """Compile it, with all that it reaches."""
-        self.state.library = _Whole(self.state.targetctx.codegen(), function.__name__)
-        self.state.library.enable_object_caching()
-        return super().compile_extra(function)
+    def _get_module_for_linking(self) -> binding.ModuleRef:
+        self._ensure_finalized()
+        return binding.parse_assembly(str(self._codegen._create_empty_module(self.name)))
 
 
-class _ForLinking(codegen.JITCodeLibrary):
+def called_by(library: codegen.CodeLibrary) -> dict[Apart, None]:
+    """Return what a library calls by name, directly or not, each after its own."""
+    found: dict[Apart, None] = {}
+    for inner in dict.fromkeys(library._linking_libraries):
+        found |= called_by(inner) | ({inner: None} if isinstance(inner, Apart) else {})
+    return found
+
+
+class Inlined(codegen.JITCodeLibrary):
     """Code that only goes into its caller. To optimise and emit it too would triple the wait."""
-
-    is_seldom = False
-
-    def add_ir_module(self, module: llvm.Module) -> None:
-        for function in module.functions if self.is_seldom else ():
-            if function.blocks and self.name in function.name:
-                function.attributes.add("noinline")
-        super().add_ir_module(module)
 
     def _optimize_final_module(self) -> None:
         pass
@@ -67,14 +70,13 @@ class _ForLinking(codegen.JITCodeLibrary):
 class Pipeline(compiler.Compiler):
     """Numba's compiler, which here also checks a user's function and notes where it fails."""
 
-    def __init__(self, faults: list[str], *arguments: Any) -> None:
+    def __init__(self, library: type, faults: list[str], *arguments: object) -> None:
         super().__init__(*arguments)
-        self._faults = faults
+        self._library, self._faults = library, faults
 
     def compile_extra(self, function: Any) -> Any:
         """Compile one function."""
-        self.state.library = _ForLinking(self.state.targetctx.codegen(), function.__name__)
-        self.state.library.is_seldom = hasattr(function, "seldom")
+        self.state.library = self._library(self.state.targetctx.codegen(), function.__name__)
         if is_ours(function):
             return super().compile_extra(function)
         try:

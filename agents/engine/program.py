@@ -18,7 +18,7 @@ from numba.core.errors import TypingError
 
 from agents.engine import cache, forms, rows, structs
 from agents.engine.layout import Layout
-from agents.engine.pipeline import Entry, Pipeline, place, reason
+from agents.engine.pipeline import Apart, Inlined, Pipeline, Whole, place, reason
 from agents.engine.sources import PARENT, Watch, is_ours, references, without_super
 
 # The compiled forms of our own functions that are not methods. Others join these as they are met.
@@ -86,7 +86,10 @@ class Program:
         rest = "".join(f", x{i}" for i in range(1, len(signature)))
         exec(f"def k{name}(at{rest}): return f(struct(at){rest})", scope)
         entry = numba.njit(
-            scope[f"k{name}"], nogil=releases_gil, no_cfunc_wrapper=True, pipeline_class=Entry
+            scope[f"k{name}"],
+            nogil=releases_gil,
+            no_cfunc_wrapper=True,
+            pipeline_class=functools.partial(Pipeline, Whole, self._faults),
         )
         entry.compile(signature)
         return entry.overloads[signature]
@@ -137,14 +140,15 @@ class Program:
         closure = {name: CellType() for name in code.co_freevars}
         clone = FunctionType(code, scope, None, function.__defaults__, tuple(closure.values()))
         clone.__kwdefaults__ = function.__kwdefaults__
+        library = Apart if hasattr(function, "seldom") else Inlined
         self._functions[function] = numba.njit(
             clone,
-            forceinline=not hasattr(function, "seldom"),
+            forceinline=library is Inlined,
             error_model="numpy",
             boundscheck=not ours,
             no_cpython_wrapper=True,
             no_cfunc_wrapper=True,
-            pipeline_class=functools.partial(Pipeline, self._faults),
+            pipeline_class=functools.partial(Pipeline, library, self._faults),
         )
         if function in rows.FORMS:
             self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
