@@ -8,7 +8,7 @@ run: .venv/ready
 	.venv/bin/randomwalk run n-step-td bandit
 
 test: .venv/ready-test
-	.venv/bin/pytest -q -n auto
+	.venv/bin/pytest -q -n auto --dist worksteal
 
 lint: .venv/ready-test
 	.venv/bin/ruff check .

@@ -1,7 +1,6 @@
 """KL-UCB."""
 
 import math
-from typing import Any
 
 from agents.bandits.averager import BoundedAverager
 from agents.blocks.choosing import epsilon_greedy_chances, greedy
@@ -46,6 +45,6 @@ class KLUCB(BoundedAverager, HasProbabilities):
         """Return the chance that `choose(s)` gives each arm."""
         return epsilon_greedy_chances(self.bounds(s, True), 0.0, self.pi)
 
-    def scores(self, obs: Any) -> Floats:
+    def scores(self, obs: object) -> Floats:
         """Return each arm's upper bound, in units of reward. An untried arm scores infinity."""
         return self.trials * self._read(lambda learner, s: learner.bounds(s, False), obs)

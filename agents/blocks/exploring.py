@@ -1,7 +1,5 @@
 """The bases of agents that keep action values."""
 
-from typing import Any
-
 from agents.blocks.choosing import SoftmaxSampler, epsilon_greedy, epsilon_greedy_chances, softmax
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
@@ -17,7 +15,7 @@ class HasProbabilities(Agent):
         """Return the chance that `choose(s)` gives each action."""
         raise NotImplementedError
 
-    def probabilities(self, obs: Any) -> Floats:
+    def probabilities(self, obs: object) -> Floats:
         """Return the chance that `act(obs)` chooses each action."""
         newest = next(c for c in type(self).__mro__ if vars(c).keys() & {"choose", "chances"})
         if "chances" not in vars(newest):
@@ -47,7 +45,7 @@ class Explorer(HasProbabilities):
             return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.pi)  # type: ignore[arg-type]
         return softmax(self.masked(self.Q[s], s), self.tau, self.pi)
 
-    def _check(self, settings: dict[str, Any]) -> None:
+    def _check(self, settings: dict[str, object]) -> None:
         epsilon, tau = settings["epsilon"], settings["tau"]
         if epsilon is not None and tau is not None:
             raise ValueError(f"give epsilon or tau, not both, got {epsilon!r} and {tau!r}")

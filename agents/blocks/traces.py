@@ -1,7 +1,5 @@
 """Eligibility traces."""
 
-from typing import Any
-
 from agents.blocks.estimates import Features
 from agents.core.arrays import Floats, Ints
 from agents.core.fields import Part, table
@@ -74,7 +72,7 @@ class FeatureTraces(Traces, Features):
                 self._z[feature] = 1 if replacing else self._z[feature] + x
 
 
-def trace_kind(given: Any, outline: object) -> str:
+def trace_kind(given: object, outline: object) -> str:
     """Check the setting `trace`."""
     if given not in ("accumulating", "replacing"):
         raise ValueError(f"trace must be 'accumulating' or 'replacing', got {given!r}")

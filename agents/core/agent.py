@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from operator import index
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,7 +77,7 @@ class Agent(Learner):
         """A read-only copy of the table `N`: how often each estimate has been updated."""
         return self._shown("N")
 
-    def act(self, obs: Any) -> Any:
+    def act(self, obs: object) -> Any:
         """Return an action for `obs`."""
         if not self._lanes:
             s = self._observations.check("obs", obs)
@@ -138,7 +138,7 @@ class Agent(Learner):
             self._prepare(0, is_open)
         self._idle = 0
 
-    def _shown(self, name: str, table: Any = None) -> NDArray[Any]:
+    def _shown(self, name: str, table: Floats | None = None) -> NDArray[Any]:
         """Return a read-only copy of a table, indexed as an observation is."""
         copy, first = read_only(getattr(self, name) if table is None else table), bool(self._lanes)
         if copy.shape[first : first + 1] != (self.n_states,):
@@ -148,7 +148,7 @@ class Agent(Learner):
         )
 
     def _update_lanes(
-        self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any, truncated: Any
+        self, obs: object, action: object, reward: object, next_obs: object, *ends: object
     ) -> None:
         n = self._lanes
         arrays = (
@@ -156,7 +156,7 @@ class Agent(Learner):
             lane_array("action", action, n, INT),
             lane_array("reward", reward, n, FLOAT),
             self._observations.numbers("next_obs", next_obs, n),
-            *lane_flags(terminated, truncated, n),
+            *lane_flags(ends[0], ends[1], n),
         )
         fixed = self._observations.start, self._actions.start, self._next_step_mode
         while self._code(calls.update_in_lanes)(*fixed, *arrays):
@@ -169,13 +169,13 @@ class Agent(Learner):
             self._prepare(1, self._idle == 0)
 
     def _refuse(
-        self, obs: Any, action: Any, reward: Any, next_obs: Any, terminated: Any, truncated: Any
+        self, obs: object, action: object, reward: object, next_obs: object, *ends: object
     ) -> None:
         self._observations.check("obs", obs)
         self._actions.check("action", action)
         self._observations.check("next_obs", next_obs)
         self._check_rewards(checks.real("reward", reward))
-        flags = f"{checks.show(terminated)} and {checks.show(truncated)}"
+        flags = " and ".join(map(checks.show, ends))
         raise ValueError(f"terminated and truncated must be True or False, got {flags}")
 
     def _check_rewards(self, rewards: float | Floats) -> None:
@@ -213,7 +213,7 @@ class Agent(Learner):
             self._link()
         return self._bound.get(function) or partial(self._call, function)
 
-    def _call(self, function: Callable[..., int], *arguments: Any) -> int:
+    def _call(self, function: Callable[..., int], *arguments: object) -> int:
         """Call one of `calls`: compiled, once it has been called often enough."""
         kernel, gate = self._kernels.get(function), gate_for(function, self._memory.layout)
         if kernel is None or (kernel.call and kernel.watch.has_changed()):
@@ -223,14 +223,14 @@ class Agent(Learner):
             if gate.is_open(self.compile_after) and not self._is_held():
                 warn_once(type(self), (kernel := self._compile(function, arguments)).fault)
         if kernel and kernel.call:
-            return kernel.call(self._place[1], *arguments)  # type: ignore[no-any-return]
+            return kernel.call(self._place[1], *arguments)
         began = time.perf_counter()
         with np.errstate(all="ignore"):  # As in compiled code, a diverging table is no error.
             result = function(self, *arguments)
         gate.count(self._lanes or 1, time.perf_counter() - began)
         return result
 
-    def _compile(self, function: Callable[..., int], examples: tuple[Any, ...]) -> Kernel:
+    def _compile(self, function: Callable[..., int], examples: tuple[object, ...]) -> Kernel:
         gate = gate_for(function, self._memory.layout)
         self._kernels[function] = kernel = gate.kernel(function, self._place[0], examples)
         if kernel.call and not kernel.watch.seen:
@@ -253,12 +253,12 @@ class Agent(Learner):
         # A debugger should stop in small work, whatever was run before it.
         return bool(names or (sys.gettrace() and np.sum(self._steps) + due < self.compile_after))
 
-    def _read(self, method: Callable[[Any, int], Floats], obs: Any) -> Floats:
+    def _read(self, method: Callable[[Self, int], Floats], obs: object) -> Floats:
         """Return the number for each action that a method gives at `obs`, in each lane."""
         space, rows = self._observations, []
         if self._lanes:
-            space.check_all("obs", obs := space.numbers("obs", obs, self._lanes))
-        states = (obs - space.start).tolist() if self._lanes else [space.check("obs", obs)]
+            space.check_all("obs", numbers := space.numbers("obs", obs, self._lanes))
+        states = (numbers - space.start).tolist() if self._lanes else [space.check("obs", obs)]
         for lane, s in enumerate(states):
             while not (self._learner(lane)._idle or self._learner(lane)._ready(1)):
                 self._prepare(1, np.atleast_1d(self._idle == 0))

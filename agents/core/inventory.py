@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from agents.core import checks
-from agents.core.fields import Part, Supplied, Table
+from agents.core.fields import Field, Part, Setting, Supplied, Table
 from agents.core.settings import read_only, starting_table
 from agents.engine.blueprint import SHARED, Entry, Path
 from agents.engine.layout import NUMBERS
@@ -32,7 +32,7 @@ class Inventory:
 
     def __init__(
         self,
-        fields: Mapping[str, Any],
+        fields: Mapping[str, Field | Part],
         settings: Mapping[str, Any],
         sizes: Mapping[str, Any],
         lanes: int,
@@ -44,7 +44,9 @@ class Inventory:
         counts = {"n_states": sizes["state"], "n_actions": sizes["action"], "_stride": 0}
         self._declare((), fields, counts)
 
-    def _declare(self, path: Path, fields: Mapping[str, Any], own: Mapping[str, Any]) -> None:
+    def _declare(
+        self, path: Path, fields: Mapping[str, Field | Part], own: Mapping[str, object]
+    ) -> None:
         """Add the entries of the agent or of a part, whose pattern has the attributes `own`."""
         for name, value in own.items():
             if name != "_name":
@@ -59,7 +61,7 @@ class Inventory:
             elif isinstance(declared, Supplied):
                 blank = np.zeros((0,) * declared.ndim, NUMBERS[declared.dtype])
                 self._add_fixed(here, blank)
-            elif not declared.is_real:
+            elif not (isinstance(declared, Setting) and declared.is_real):
                 self._add_fixed(here, self._settings[name])
             else:
                 kind = "optional" if declared.optional else "number"
@@ -79,7 +81,7 @@ class Inventory:
         elif value is None or isinstance(value, str | FunctionType):
             self.entries[path] = Entry("constant", value)
 
-    def _add_table(self, path: Path, table: Table, own: Mapping[str, Any]) -> None:
+    def _add_table(self, path: Path, table: Table, own: Mapping[str, object]) -> None:
         shape = []
         for axis in (own.get(axis, axis) if isinstance(axis, str) else axis for axis in table.axes):
             length = self._lengths.get(axis) if isinstance(axis, str) else axis

@@ -71,7 +71,7 @@ class Learner(Part):
         cls._declared = {k: v for k, v in cls._fields.items() if isinstance(v, Setting)}
         cls.__signature__ = None if has_constructor else _signature(cls._declared)  # type: ignore[attr-defined]
 
-    def __init__(self, env: Any, *, seed: int | None = None, **settings: Any) -> None:
+    def __init__(self, env: object, *, seed: int | None = None, **settings: object) -> None:
         outline, name = Outline(env), type(self).__name__
         if unknown := [key for key in settings if key not in self._declared]:
             raise TypeError(f"{name} has no setting {unknown[0]!r}: it has {list(self._declared)}")
@@ -128,7 +128,7 @@ class Learner(Part):
         lanes = [f"num_envs={self._lanes}"] * bool(self._lanes)
         return f"{type(self).__name__}({', '.join(shown + lanes)})"
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         views = "_cells", "_place", "_learners", "_kernels", "_bound", "_bound_for"
         return {key: value for key, value in vars(self).items() if key not in views}
 
@@ -184,7 +184,7 @@ class Learner(Part):
         """Return the declarations, which may depend on the settings."""
         return self._fields
 
-    def _shown_settings(self) -> dict[str, Any]:
+    def _shown_settings(self) -> dict[str, object]:
         """Return the settings, less those left at None. A method may have changed a real one."""
         now = {
             k: v if k in self._timetables else getattr(self, k) for k, v in self._settings.items()
@@ -204,7 +204,7 @@ class Learner(Part):
                 self._store(name, value)
         self._link()
 
-    def _unused(self, bits: np.random.BitGenerator, alphas: Any = None) -> Self:
+    def _unused(self, bits: np.random.BitGenerator, alphas: Floats | None = None) -> Self:
         """Return a copy of this unused agent, which may learn at many step sizes at once."""
         twin = object.__new__(type(self))
         vars(twin).update(self.__getstate__(), rng=np.random.Generator(bits))
@@ -230,7 +230,7 @@ class Learner(Part):
             self._memory.bind(learner, lane, self.rng)
         return self._learners[lane]
 
-    def _store(self, name: str, value: Any) -> None:
+    def _store(self, name: str, value: object) -> None:
         if not isinstance(value, Schedule):
             self._timetables.pop(name, None)
         else:
@@ -241,7 +241,7 @@ class Learner(Part):
         # Nothing is covered yet, so the next step asks for `_prepare`.
         self._memory.outside["_timing",] = np.zeros((len(self._timetables), 4), np.int64)
 
-    def _change(self, name: str, value: Any) -> None:
+    def _change(self, name: str, value: object) -> None:
         settings = self._settings | {name: self._declared[name].checked(value, self._lanes)}
         self._check(settings)
         cell, value = self._cells[name], settings[name]
@@ -252,7 +252,7 @@ class Learner(Part):
         self._store(name, value)
         self._link()
 
-    def _prepare(self, ahead: int, lanes: Any = slice(None)) -> None:
+    def _prepare(self, ahead: int, lanes: slice | Flags = slice(None)) -> None:
         """Do for these lanes what compiled code cannot: grow windows, and evaluate schedules."""
         memory = self._memory
         if memory.view(("_crowded",)).any():

@@ -4,9 +4,10 @@ import copy
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.core import checks
-from agents.core.fields import Part, Setting, WholeNumbers
+from agents.core.fields import Part, Setting, Table, WholeNumbers
 from agents.core.inventory import Inventory
 from agents.engine.blueprint import SHARED, Path, blueprint
 from agents.engine.layout import address_of, addresses_of, aligned, spread
@@ -29,18 +30,19 @@ class Memory:
         self.plan = plan = blueprint(cls, tuple(inventory.entries.items()), width)
         self.layout = plan.layouts[()]
         self.rows = aligned((checks.table_size(learners, plan.words // 8)[0], plan.words), np.int64)
-        self.outside = {
+        self.outside: dict[Path, NDArray[Any]] = {
             path: aligned((learners, *shape), dtype)
             for path, (kind, dtype, shape, _) in plan.entries.items()
             if kind == "scratch"
         }
-        for path, value in (inventory.values | {("_stride",): 8 * plan.words}).items():
+        for path, value in inventory.values.items():
             if path in plan.data:
                 self.fill(path, value)
             elif path not in self.outside:
                 self.outside[path] = value
+        self.fill(("_stride",), 8 * plan.words)
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"rows": self.rows[:, self.plan.first_data :].copy()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -53,7 +55,7 @@ class Memory:
             for path, array in self.outside.items()
         }
 
-    def view(self, path: Path) -> Any:
+    def view(self, path: Path) -> NDArray[Any]:
         """Return a number or a table, with a first axis over the learners."""
         kind, dtype, shape, _ = self.plan.entries[path]
         if kind == "scratch":
@@ -64,7 +66,7 @@ class Memory:
         rows, at = self.rows, 8 * self.plan.data[path]
         return np.ndarray((len(rows), *shape), dtype, rows, at, (rows.strides[0], *strides))
 
-    def fill(self, path: Path, value: Any) -> None:
+    def fill(self, path: Path, value: object) -> None:
         """Set a number or a table, alike at every step size."""
         view = self.view(path)
         if view.dtype.names:
@@ -106,7 +108,7 @@ class Memory:
         self, owner: Part, lane: int | None, rng: np.random.Generator, path: Path = ()
     ) -> None:
         """Give an object views of one learner's memory, or of every learner's."""
-        cells: dict[str, Any] = {}
+        cells: dict[str, object] = {}
         plan, sizes, row = self.plan, self.inventory.sizes, self.rows[lane or 0]
         words = row.data.cast("B")
         for name, declared in (owner._fields if path else self.inventory.fields).items():
@@ -122,7 +124,8 @@ class Memory:
                 cells[name] = self.view(here)
             elif entry.shape:
                 table = self.view(here)[lane]
-                cells[name] = table.view(WholeNumbers) if declared.is_checked else table
+                is_checked = isinstance(declared, Table) and declared.is_checked
+                cells[name] = table.view(WholeNumbers) if is_checked else table
             else:
                 at, dtype = 8 * plan.data[here], entry.detail
                 cells[name] = words[at : at + dtype.itemsize].cast(_CODES[dtype.kind])

@@ -13,7 +13,6 @@ import uuid
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import llvmlite
 import numba
@@ -37,21 +36,20 @@ def name(function: object, layout: Layout) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def load(key: str) -> Any:
+def load(key: str) -> CompileResult | None:
     """Return what was saved, or None."""
     with suppress(OSError):
         data = (_folder() / key).read_bytes()
         if hashlib.sha256(data[32:]).digest() == data[:32]:
             cpu_target.target_context.refresh()
             needs, kernel = pickle.loads(data[32:])
-            libraries = [*map(cpu_target.target_context.codegen().unserialize_library, needs)]
-            result = CompileResult._rebuild(cpu_target.target_context, *kernel)
-            result.library._linking_libraries += libraries  # which keeps them alive
-            return result
+            for library in needs:
+                cpu_target.target_context.codegen().unserialize_library(library)
+            return CompileResult._rebuild(cpu_target.target_context, *kernel)
     return None
 
 
-def save(key: str, result: Any) -> None:
+def save(key: str, result: CompileResult) -> None:
     """Save a result, unless it holds addresses of this process."""
     needs = called_by(result.library)
     if any(library.has_dynamic_globals for library in [*needs, result.library]):

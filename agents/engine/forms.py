@@ -13,7 +13,7 @@ the same rounding:
 import ctypes
 import math
 import operator
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
 
@@ -39,7 +39,7 @@ def summed(total: float, terms: Any) -> Any:
     return accumulated(total, terms)[-1]
 
 
-def root(x: Any) -> Any:
+def root(x: float | Floats) -> Floats:
     """Return the square root of one number, or of one for each step size."""
     return np.sqrt(x)
 
@@ -54,7 +54,7 @@ def copy_bytes(destination: int, source: int, count: int) -> None:
     ctypes.memmove(destination, source, count)
 
 
-def whole(action: Any) -> int:
+def whole(action: SupportsIndex) -> int:
     """Return what `choose` gave as an int."""
     try:
         return operator.index(int(action) if isinstance(action, np.bool_) else action)

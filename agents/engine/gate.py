@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Callable, Hashable
 from concurrent import futures
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agents.core.progress import status
 from agents.engine.layout import Layout
@@ -25,7 +25,7 @@ _warned: set[tuple[type, str]] = set()
 class Kernel(NamedTuple):
     """Compiled code, or why there is none, and the user's values that either rests on."""
 
-    call: Callable[..., Any] | None
+    call: Callable[..., int] | None
     fault: str
     watch: Watch
     program: object = None  # keeps the code alive
@@ -48,9 +48,9 @@ class Gate:
 
     def kernel(
         self,
-        function: Callable[..., Any],
+        function: Callable[..., int],
         layout: Layout,
-        examples: tuple[Any, ...] = (),
+        examples: tuple[object, ...] = (),
         releases_gil: bool = False,
     ) -> Kernel:
         """Return `function` compiled for a first argument of this layout, and others like these."""
@@ -93,7 +93,7 @@ def warn_once(cls: type, fault: str) -> None:
 
 
 def _compile(
-    function: Callable[..., Any], layout: Layout, examples: tuple[Any, ...], releases_gil: bool
+    function: Callable[..., int], layout: Layout, examples: tuple[object, ...], releases_gil: bool
 ) -> Kernel:
     import numba
 

@@ -1,10 +1,15 @@
 """`self.rng` in compiled code: Numba's `Generator`, on NumPy's own state, with what that lacks."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils, types
+from numba.core.base import BaseContext
+from numba.core.datamodel import DataModelManager
+from numba.core.typing.templates import Signature
 from numba.extending import (
     lower_builtin,
     models,
@@ -15,6 +20,9 @@ from numba.extending import (
 )
 from numba.np.random.distributions import random_standard_normal
 from numba.np.random.generator_core import next_double, next_uint32, next_uint64
+from numpy.random import Generator
+
+from agents.core.arrays import Floats
 
 _INLINE = {"forceinline": True}
 _OPTIONS = {"jit_options": _INLINE, "strict": False}  # A lambda has no annotations to match.
@@ -34,20 +42,24 @@ register_model(_Bits)(models.OpaqueModel)
 
 @register_model(_Generator)
 class _Model(models.StructModel):
-    def __init__(self, manager: Any, kind: _Generator) -> None:
+    def __init__(self, manager: DataModelManager, kind: _Generator) -> None:
         super().__init__(manager, kind, [("bit_generator", _BITS)])
 
 
-def _define(function: Any, place: int, result: Any, from_word: Any = None) -> None:
+def _define(
+    function: object, place: int, result: types.Type, from_word: Callable[..., Value] | None = None
+) -> None:
     """Call the function at a place in `bitgen_t`, or else step an SFC64 here, which is quicker."""
     type_callable(function)(lambda _: lambda bits: result if bits == _BITS else None)
 
     @lower_builtin(function, _Bits)
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        def word(words: Any, i: int) -> Any:
+    def generate(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
+    ) -> Value:
+        def word(words: Value, i: int) -> Value:
             return cgutils.pointer_add(builder, words, 8 * i, _WORD.as_pointer())
 
-        def by_numpy() -> Any:
+        def by_numpy() -> Value:
             bitgen = builder.load(builder.bitcast(args[0], _WORD.as_pointer().as_pointer()))
             kind = ir.FunctionType(context.get_value_type(result), [_WORD]).as_pointer()
             callee = builder.inttoptr(builder.load(word(bitgen, place)), kind)
@@ -79,7 +91,7 @@ def _define(function: Any, place: int, result: Any, from_word: Any = None) -> No
         return builder.load(drawn)
 
 
-def _fraction(builder: Any, word: Any) -> Any:
+def _fraction(builder: IRBuilder, word: Value) -> Value:
     top = builder.sitofp(builder.lshr(word, _WORD(11)), ir.DoubleType())
     return builder.fmul(top, ir.DoubleType()(2.0**-53))
 
@@ -89,24 +101,24 @@ _define(next_uint32, 2, types.uint32)
 _define(next_double, 3, types.float64, _fraction)
 
 
-def _is_none(argument: Any) -> bool:
+def _is_none(argument: object) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
-def _add_filling(name: str, draw: Any) -> None:
+def _add_filling(name: str, draw: Callable[..., float]) -> None:
     """Define a method that returns one number, returns a new array, or fills `out`."""
 
     @overload_method(_Generator, name, **_OPTIONS)
-    def method(rng: Any, size: Any = None, out: Any = None) -> Any:
-        def one(rng: Any, size: Any = None, out: Any = None) -> Any:
+    def method(rng: types.Type, size: types.Type = None, out: types.Type = None) -> object:
+        def one(rng: Generator, size: None = None, out: None = None) -> float:
             return draw(rng.bit_generator)
 
-        def fill(rng: Any, size: Any = None, out: Any = None) -> Any:
+        def fill(rng: Generator, size: None = None, out: Any = None) -> object:
             for i in range(out.size):
                 out.flat[i] = draw(rng.bit_generator)
             return out
 
-        def new(rng: Any, size: Any = None, out: Any = None) -> Any:
+        def new(rng: Generator, size: Any = None, out: None = None) -> Floats:
             array = np.empty(size)
             for i in range(array.size):
                 array.flat[i] = draw(rng.bit_generator)
@@ -120,7 +132,7 @@ _add_filling("standard_normal", random_standard_normal)
 
 
 @register_jitable(**_INLINE)
-def _below(rng: Any, n: int) -> int:
+def _below(rng: Generator, n: int) -> int:
     """Draw from 0 to n - 1 as NumPy does, by Lemire's multiplication."""
     if not 0 < n < 2**32:
         raise ValueError("compiled code draws whole numbers from ranges of 1 to 2**32 - 1")
@@ -133,7 +145,7 @@ def _below(rng: Any, n: int) -> int:
 
 
 @overload_method(_Generator, "integers", **_OPTIONS)
-def _integers(rng: Any, low: Any, high: Any = None) -> Any:
+def _integers(rng: types.Type, low: types.Type, high: types.Type = None) -> object:
     if isinstance(low, types.Integer) and _is_none(high):
         return lambda rng, low, high=None: _below(rng, low)
     if isinstance(low, types.Integer) and isinstance(high, types.Integer):
@@ -142,7 +154,7 @@ def _integers(rng: Any, low: Any, high: Any = None) -> Any:
 
 
 @register_jitable(**_INLINE)
-def _pick(rng: Any, n: int, p: Any) -> int:
+def _pick(rng: Generator, n: int, p: Floats | None) -> int:
     if p is None:
         return _below(rng, n)  # type: ignore[no-any-return]
     total, least = 0.0, 0.0
@@ -158,7 +170,13 @@ def _pick(rng: Any, n: int, p: Any) -> int:
 
 
 @overload_method(_Generator, "choice", **_OPTIONS)
-def _choice(rng: Any, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+def _choice(
+    rng: types.Type,
+    a: types.Type,
+    size: types.Type = None,
+    replace: object = True,
+    p: object = None,
+) -> object:
     if not _is_none(size) or not isinstance(replace, bool | types.Omitted):
         return None
     if isinstance(a, types.Integer):

@@ -6,16 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import FunctionType
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 from agents.core.arrays import Ints
 
 _CAPSULE = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
+T = TypeVar("T")
 NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(float)}
 
 
@@ -80,7 +81,7 @@ _layout: Callable[..., Layout] = lru_cache(1024)(
 )
 
 
-def wide(width: int) -> np.dtype[Any]:
+def wide(width: int) -> np.dtype[np.generic]:
     """Return the dtype of one number that stands for `width` floats, one for each step size."""
     return np.dtype([("each", float, (width,))] if width > 1 else float)
 
@@ -90,7 +91,7 @@ def spread(array: Any) -> Any:
     return array["each"] if array.dtype.names else array[..., None]
 
 
-def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
+def aligned(shape: tuple[int, ...], dtype: DTypeLike) -> Any:
     """Return zeros that start on a cache line, where vector instructions are faster."""
     size = np.dtype(dtype).itemsize
     for length in shape:
@@ -99,7 +100,7 @@ def aligned(shape: tuple[int, ...], dtype: Any) -> Any:
     return np.ndarray(shape, dtype, room, -address_of(room) % 64)
 
 
-def address_of(array: NDArray[Any]) -> int:
+def address_of(array: NDArray[np.generic]) -> int:
     """Return where an array's data are."""
     return array.ctypes.data
 
@@ -154,7 +155,7 @@ class Packed:
             self._found[id(value)] = layout, address_of(array)
         return self._found[id(value)]
 
-    def _slot(self, value: Any) -> tuple[Any, Any, list[int]] | None:
+    def _slot(self, value: Any) -> tuple[str, object, list[int]] | None:
         if isinstance(value, np.generic):
             value = value.item()
         if type(value) is float:
@@ -182,7 +183,7 @@ class Packed:
         return None
 
 
-class Several(list[Any]):
+class Several(list[T]):
     """A list of objects that have one layout."""
 
 

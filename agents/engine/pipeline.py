@@ -1,16 +1,18 @@
 """Numba's compiler, as it treats each method and helper of a program."""
 
-from typing import Any
+from types import FunctionType
 
 from llvmlite import binding
 from numba.core import codegen, compiler, ir, types
+from numba.core.annotations.type_annotations import TypeAnnotation
+from numba.core.compiler import CompileResult
 from numba.core.errors import TypingError
 
 from agents.engine import structs
 from agents.engine.sources import is_ours
 
 
-def place(function: Any, line: int | None = None) -> str:
+def place(function: FunctionType, line: int | None = None) -> str:
     """Return where a fault is."""
     code = function.__code__
     return f"line {line or code.co_firstlineno} of {code.co_filename}, in {function.__name__}"
@@ -74,7 +76,7 @@ class Pipeline(compiler.Compiler):
         super().__init__(*arguments)
         self._library, self._faults = library, faults
 
-    def compile_extra(self, function: Any) -> Any:
+    def compile_extra(self, function: FunctionType) -> CompileResult:
         """Compile one function."""
         self.state.library = self._library(self.state.targetctx.codegen(), function.__name__)
         if is_ours(function):
@@ -90,7 +92,7 @@ class Pipeline(compiler.Compiler):
         return result
 
 
-def _check_assignments(typed: Any) -> None:
+def _check_assignments(typed: TypeAnnotation) -> None:
     """Refuse what Numba would do otherwise than Python, such as rounding a float to fit."""
     for step in (step for block in typed.blocks.values() for step in block.body):
         if not isinstance(step, ir.SetAttr | ir.SetItem | ir.StaticSetItem):

@@ -9,11 +9,11 @@ import uuid
 from collections.abc import Callable
 from enum import Enum
 from types import CellType, FunctionType, ModuleType
-from typing import Any
 
 import numba
 import numpy as np
 from numba.core import types
+from numba.core.compiler import CompileResult
 from numba.core.errors import TypingError
 
 from agents.engine import cache, forms, rows, structs
@@ -49,8 +49,8 @@ class Program:
     def __init__(self, layout: Layout, name: str | None = None) -> None:
         self._layout, self._name, self.watch = layout, name, Watch()
         self._structs = {layout: structs.Struct(layout, self, name or uuid.uuid4().hex)}
-        self._functions: dict[object, Any] = {}
-        self._members: dict[tuple[type, str], tuple[str, Any]] = {}
+        self._functions: dict[object, Callable[..., object]] = {}
+        self._members: dict[tuple[type, str], tuple[str, object]] = {}
         self._faults: list[str] = []
         self._results: list[object] = []  # keeps the code alive
 
@@ -80,7 +80,7 @@ class Program:
 
     def _build(
         self, function: object, name: str, signature: tuple[object, ...], releases_gil: bool
-    ) -> Any:
+    ) -> CompileResult:
         struct = structs.struct_at(self.struct(self._layout))
         scope = {"__name__": __name__, "f": self.translate(function), "struct": struct}
         rest = "".join(f", x{i}" for i in range(1, len(signature)))
@@ -101,7 +101,7 @@ class Program:
             self._structs[layout] = _shared(layout).struct(layout) if _all_ours(layout) else own
         return self._structs[layout]
 
-    def member(self, cls: type, name: str) -> tuple[str, Any]:
+    def member(self, cls: type, name: str) -> tuple[str, object]:
         """Return a class's attribute as a "method", "property" or "constant"."""
         if (cls, name) not in self._members:
             found = inspect.getattr_static(cls, name, _MISSING)
@@ -114,7 +114,7 @@ class Program:
             self._members[cls, name] = kind, self.translate(found)
         return self._members[cls, name]
 
-    def translate(self, value: Any) -> Any:
+    def translate(self, value: object) -> object:
         """Return what stands for a value in compiled code."""
         if not isinstance(value, FunctionType) or _package(value) in _KNOWN_TO_NUMBA:
             return value
@@ -136,7 +136,7 @@ class Program:
         code, ours = function.__code__, is_ours(function)
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
         code = without_super(function) if "__class__" in cells else code
-        scope: dict[str, Any] = {"__name__": function.__module__}
+        scope: dict[str, object] = {"__name__": function.__module__}
         closure = {name: CellType() for name in code.co_freevars}
         clone = FunctionType(code, scope, None, function.__defaults__, tuple(closure.values()))
         clone.__kwdefaults__ = function.__kwdefaults__
@@ -154,7 +154,7 @@ class Program:
             self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
         read = (Watch() if ours else self.watch).read
         for (name, *attributes), line in references(code):
-            value: Any
+            value: object
             if name == PARENT:
                 owner = cells["__class__"].cell_contents
                 value = super(owner, next(c for c in self._layout.classes if issubclass(c, owner)))
@@ -169,7 +169,9 @@ class Program:
             if name in closure:
                 closure[name].cell_contents = scope[name]
 
-    def _stand_in(self, value: Any, attributes: list[str], earlier: Any, read: Any) -> Any:
+    def _stand_in(
+        self, value: object, attributes: list[str], earlier: object, read: Callable[..., object]
+    ) -> object:
         """Translate `value`. A module or a class becomes a module of its translated attributes."""
         is_namespace = isinstance(value, ModuleType | type | super) and not isinstance(
             value, type(Enum)
@@ -188,7 +190,7 @@ def _shared(layout: Layout) -> Program:
     return Program(layout, cache.name(None, layout))
 
 
-def _package(value: Any) -> str:
+def _package(value: object) -> str:
     name = value.__name__ if isinstance(value, ModuleType) else getattr(value, "__module__", "")
     return str(name).partition(".")[0]
 
@@ -201,7 +203,7 @@ def _all_ours(layout: Layout) -> bool:
     return code and all(_all_ours(each) for each in members if isinstance(each, Layout))
 
 
-def _is_global_generator(value: Any, attributes: list[str]) -> bool:
+def _is_global_generator(value: object, attributes: list[str]) -> bool:
     """Numba would draw from generators of its own, which no seed of the user's reaches."""
     for name in attributes:
         value = getattr(value, name, None) if isinstance(value, ModuleType) else value

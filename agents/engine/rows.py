@@ -5,12 +5,12 @@ LLVM would not vectorise a maximum that must skip NaN, and wraps a short count i
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 from llvmlite import ir
-from llvmlite.ir import IRBuilder as Builder
-from llvmlite.ir import Value
+from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils, types
+from numba.core.base import BaseContext
+from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, overload
 
 from agents.engine import forms
@@ -27,7 +27,9 @@ def _form(function: object, result: types.Type) -> Callable[[Callable[..., Value
     """Register what generates a function's code, given a builder and its rows and floats."""
 
     def register(generate: Callable[..., Value]) -> None:
-        def lower(context: Any, builder: Builder, signature: Any, args: list[Value]) -> Value:
+        def lower(
+            context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
+        ) -> Value:
             given = zip(signature.args[0], cgutils.unpack_tuple(builder, args[0]), strict=True)
             return generate(
                 builder,
@@ -45,7 +47,7 @@ def _form(function: object, result: types.Type) -> Callable[[Callable[..., Value
 
 
 def _fold(
-    builder: Builder, step: Callable[..., Value], start: Value, pad: float, *rows: Value
+    builder: IRBuilder, step: Callable[..., Value], start: Value, pad: float, *rows: Value
 ) -> Value:
     """Pass each sixteen entries of some rows, and their first place, through `step`."""
     state, length = cgutils.alloca_once_value(builder, start), rows[0].nitems
@@ -67,12 +69,12 @@ def _fold(
     return builder.load(state)
 
 
-def _bits(builder: Builder, flags: Value) -> Value:
+def _bits(builder: IRBuilder, flags: Value) -> Value:
     return builder.zext(builder.bitcast(flags, ir.IntType(_LANES)), _WORD)
 
 
 @_form(forms.greatest, types.float64)
-def _greatest(builder: Builder, scores: Value) -> Value:
+def _greatest(builder: IRBuilder, scores: Value) -> Value:
     def step(top: Value, first: Value, entries: Value) -> Value:
         return builder.select(builder.fcmp_ordered(">", entries, top), entries, top)
 
@@ -83,7 +85,7 @@ def _greatest(builder: Builder, scores: Value) -> Value:
 
 
 @_form(forms.ties, types.UniTuple(types.int64, 2))
-def _ties(builder: Builder, scores: Value, top: Value) -> Value:
+def _ties(builder: IRBuilder, scores: Value, top: Value) -> Value:
     def step(found: Value, first: Value, entries: Value) -> Value:
         count, place = cgutils.unpack_tuple(builder, found)
         bits = _bits(builder, builder.fcmp_ordered("==", entries, splat(builder, top, _LANES)))
@@ -95,7 +97,7 @@ def _ties(builder: Builder, scores: Value, top: Value) -> Value:
 
 
 @_form(forms.differences, types.int64)
-def _differences(builder: Builder, one: Value, other: Value) -> Value:
+def _differences(builder: IRBuilder, one: Value, other: Value) -> Value:
     def step(count: Value, first: Value, *entries: Value) -> Value:
         differ = _bits(builder, builder.fcmp_unordered("!=", *entries))
         return builder.add(count, builder.ctpop(differ))

@@ -41,9 +41,9 @@ class Watch:
     """Values that compiled code has frozen."""
 
     def __init__(self) -> None:
-        self.seen: list[tuple[Callable[..., Any], tuple[Any, ...], Any]] = []
+        self.seen: list[tuple[Callable[..., object], tuple[object, ...], object]] = []
 
-    def read(self, getter: Callable[..., Any], *arguments: Any) -> Any:
+    def read(self, getter: Callable[..., object], *arguments: object) -> object:
         """Return `getter(*arguments)`, and remember it."""
         value = getter(*arguments)
         frozen = copy.deepcopy(value) if _holds_arrays(value) else value

@@ -2,20 +2,29 @@
 
 import operator
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numba
+import numpy as np
 from llvmlite import ir
+from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils, imputils, types
+from numba.core.base import BaseContext
 from numba.core.errors import TypingError
-from numba.core.typing import templates
+from numba.core.typing import Context, templates
+from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, lower_builtin, models, overload, register_model
 from numba.np import arrayobj
 
+from agents.core.arrays import Floats
 from agents.engine.generator import GENERATOR
 from agents.engine.layout import Layout, Slot
 from agents.engine.wide import Wide
 
+if TYPE_CHECKING:
+    from agents.engine.program import Program
+
+Lowering = tuple[Signature, Callable[..., Value]]
 _WORD = ir.IntType(64)
 _lowered: set[str] = set()
 
@@ -23,12 +32,12 @@ _lowered: set[str] = set()
 class Struct(types.Type):
     """An object in one program, which supplies its methods."""
 
-    def __init__(self, layout: Layout, program: Any, label: str) -> None:
+    def __init__(self, layout: Layout, program: "Program", label: str) -> None:
         self.layout, self.program = layout, program
         self.slots = {slot.name: slot for slot in layout.slots}
         super().__init__(f"{layout.cls.__name__}_{label[:12]}")
 
-    def type_of(self, slot: Slot) -> Any:
+    def type_of(self, slot: Slot) -> types.Type:
         """Return an attribute's type."""
         match slot.kind:
             case "number":
@@ -50,16 +59,16 @@ class Struct(types.Type):
                 return _constant_type(self.program.translate(slot.detail))
         return self.program.struct(slot.detail)
 
-    def member(self, name: str) -> tuple[str, Any]:
+    def member(self, name: str) -> tuple[str, object]:
         """Return the kind of one of the class's own attributes, and its compiled form."""
-        return self.program.member(self.layout.cls, name)  # type: ignore[no-any-return]
+        return self.program.member(self.layout.cls, name)
 
 
-def _element(dtype: Any) -> Any:
+def _element(dtype: np.dtype[np.generic]) -> types.Type:
     return Wide(dtype.itemsize // 8) if dtype.names == ("each",) else numba.from_dtype(dtype)
 
 
-def _constant_type(value: Any) -> Any:
+def _constant_type(value: object) -> types.Type:
     return types.literal(value) if isinstance(value, str) else numba.typeof(value)
 
 
@@ -70,7 +79,7 @@ register_model(Struct)(models.OpaqueModel)
 class _Attributes(templates.AttributeTemplate):
     key = Struct
 
-    def generic_resolve(self, struct: Struct, name: str) -> Any:
+    def generic_resolve(self, struct: Struct, name: str) -> types.Type:
         if name in struct.slots:
             return struct.type_of(struct.slots[name])
         kind, value = struct.member(name)
@@ -85,7 +94,9 @@ class _Attributes(templates.AttributeTemplate):
         class Method(templates.AbstractTemplate):
             key = (Struct, name)
 
-            def generic(self, args: Any, kws: Any) -> Any:
+            def generic(
+                self, args: tuple[types.Type, ...], kws: dict[str, types.Type]
+            ) -> Signature | None:
                 # One compilation serves every constant argument.
                 args = struct, *map(types.unliteral, args)
                 return types.Dispatcher(value).get_call_type(self.context, args, kws).as_method()
@@ -93,8 +104,10 @@ class _Attributes(templates.AttributeTemplate):
         return types.BoundFunction(Method, struct)
 
 
-def _caller(name: str) -> Callable[..., Any]:
-    def call(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _caller(name: str) -> Callable[..., Value]:
+    def call(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
+    ) -> Value:
         method = types.Dispatcher(signature.args[0].member(name)[1])
         function = context.get_function(method, signature)
         result = function(builder, args)
@@ -104,11 +117,13 @@ def _caller(name: str) -> Callable[..., Any]:
     return call
 
 
-def _forward(function: Any, name: str) -> None:
+def _forward(function: object, name: str) -> None:
     """Have `x[i]` and the like call a special method."""
 
     class Operator(templates.AbstractTemplate):
-        def generic(self, args: Any, kws: Any) -> Any:
+        def generic(
+            self, args: tuple[types.Type, ...], kws: dict[str, types.Type]
+        ) -> Signature | None:
             if isinstance(args[0], Struct):
                 method = types.Dispatcher(args[0].member(name)[1])
                 return method.get_call_type(self.context, tuple(map(types.unliteral, args)), kws)
@@ -123,12 +138,14 @@ _forward(operator.getitem, "__getitem__")
 _forward(operator.setitem, "__setitem__")
 
 
-def _at(builder: Any, pointer: Any, offset: int, kind: Any = _WORD) -> Any:
+def _at(builder: IRBuilder, pointer: Value, offset: int, kind: ir.Type = _WORD) -> Value:
     return cgutils.pointer_add(builder, pointer, 8 * offset, kind.as_pointer())
 
 
 @imputils.lower_getattr_generic(Struct)
-def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) -> Any:
+def _get(
+    context: BaseContext, builder: IRBuilder, struct: Struct, pointer: Value, name: str
+) -> Value:
     slot = struct.slots.get(name)
     if slot is None or slot.kind == "constant":
         kind, value = ("", struct.program.translate(slot.detail)) if slot else struct.member(name)
@@ -138,7 +155,7 @@ def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) ->
         return context.get_constant_generic(builder, _constant_type(value), value)
     kind = struct.type_of(slot)
 
-    def word(i: int = 0, of: Any = _WORD) -> Any:
+    def word(i: int = 0, of: ir.Type = _WORD) -> Value:
         loaded = builder.load(_at(builder, pointer, slot.offset + i, of), align=8)
         if slot.kind not in ("number", "optional"):  # Only Python moves things, between calls.
             loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
@@ -167,7 +184,9 @@ def _get(context: Any, builder: Any, struct: Struct, pointer: Any, name: str) ->
     return pointer
 
 
-def _array(context: Any, builder: Any, kind: Any, word: Callable[..., Any]) -> Any:
+def _array(
+    context: BaseContext, builder: IRBuilder, kind: types.Array, word: Callable[..., Value]
+) -> Value:
     """Return an array that counts no references, as Python keeps its memory alive."""
     array, element = context.make_array(kind)(context, builder), context.get_data_type(kind.dtype)
     shape = [word(1 + axis) for axis in range(kind.ndim)]
@@ -179,13 +198,15 @@ def _array(context: Any, builder: Any, kind: Any, word: Callable[..., Any]) -> A
     return array._getvalue()
 
 
-def _fill(table: Any, values: Any) -> None:
+def _fill(table: Floats, values: Floats) -> None:
     if table is not values:  # It is, after `self.z *= x`.
         table[...] = values
 
 
 @imputils.lower_setattr_generic(Struct)
-def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+def _set(
+    context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value], name: str
+) -> None:
     (struct, kind), (pointer, value) = signature.args, args
     slot = struct.slots[name]
     if slot.kind == "array":
@@ -202,10 +223,10 @@ def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> No
     builder.store(value, _at(builder, pointer, slot.offset, value.type), align=8)
 
 
-def struct_at(struct: Struct) -> Any:
+def struct_at(struct: Struct) -> object:
     """Return a compiled function from an address to the object there."""
 
-    def convert(typing: Any, address: Any) -> Any:
+    def convert(typing: Context, address: types.Type) -> Lowering:
         return struct(address), lambda _, builder, __, args: builder.inttoptr(
             args[0], cgutils.voidptr_t
         )
@@ -214,10 +235,12 @@ def struct_at(struct: Struct) -> Any:
 
 
 @intrinsic
-def lane(typing: Any, agent: Struct, i: Any) -> Any:
+def lane(typing: Context, agent: Struct, i: types.Type) -> Lowering:
     """See `forms.lane`."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
+    ) -> Value:
         stride = _get(context, builder, agent, args[0], "_stride")
         return cgutils.pointer_add(builder, args[0], builder.mul(stride, args[1]))
 
@@ -225,10 +248,14 @@ def lane(typing: Any, agent: Struct, i: Any) -> Any:
 
 
 @intrinsic
-def copy_bytes(typing: Any, destination: Any, source: Any, count: Any) -> Any:
+def copy_bytes(
+    typing: Context, destination: types.Type, source: types.Type, count: types.Type
+) -> Lowering:
     """See `forms.copy_bytes`."""
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
+    ) -> Value:
         to, start = (builder.inttoptr(address, cgutils.voidptr_t) for address in args[:2])
         cgutils.raw_memcpy(builder, to, start, args[2], 1)
         return context.get_dummy_value()
@@ -237,7 +264,7 @@ def copy_bytes(typing: Any, destination: Any, source: Any, count: Any) -> Any:
 
 
 @intrinsic
-def whole(typing: Any, x: Any) -> Any:
+def whole(typing: Context, x: types.Type) -> Lowering:
     """See `forms.whole`."""
     if not isinstance(x, types.Integer | types.Boolean):
         raise TypingError(f"choose must always return a whole number, and may return {x}")
@@ -245,5 +272,5 @@ def whole(typing: Any, x: Any) -> Any:
 
 
 @overload(bool)
-def _truth(x: Any) -> Any:
+def _truth(x: types.Type) -> Callable[..., bool] | None:
     return (lambda x: len(x) > 0) if isinstance(x, Struct) else None

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Integral
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from gymnasium.vector import VectorEnv
@@ -10,7 +10,7 @@ from gymnasium.vector import VectorEnv
 from agents.core.arrays import Ints
 from agents.core.checks import whole
 from agents.core.layers import lanes_of, time_limit
-from agents.core.spaces import spans
+from agents.core.spaces import Env, spans
 
 
 class Budget(NamedTuple):
@@ -39,14 +39,14 @@ class Budget(NamedTuple):
             "step" if episodes is None else "episode", size, min(whole("every", every), size)
         )
 
-    def check_one_problem(self, env: Any) -> None:
+    def check_one_problem(self, env: Env) -> None:
         """Refuse a run that can be seen to cross a reset which changes the problem."""
         if reset_effect(env):
             is_short = self.unit == "episode" or env.metadata.get("one_step_episodes")
             if self.size > (1 if is_short else _episode_limit(env)):
                 raise self.crossing(env)
 
-    def crossing(self, env: Any) -> ValueError:
+    def crossing(self, env: Env) -> ValueError:
         """Return the error for such a run."""
         return ValueError(
             f"{self.unit}s={self.size} would cross a reset, and this environment's reset "
@@ -55,14 +55,14 @@ class Budget(NamedTuple):
         )
 
 
-def reset_effect(env: Any) -> str | None:
+def reset_effect(env: Env) -> str | None:
     """Return how a reset changes the problem, if the environment says that it does."""
-    return env.metadata.get("reset_changes_problem")  # type: ignore[no-any-return]
+    return env.metadata.get("reset_changes_problem")
 
 
-def longest_episode(env: Any, most: int) -> int:
+def longest_episode(env: Env, most: int) -> int:
     """Return the length at which to give up on an episode, or -1 if it has a limit of its own."""
-    lanes = lanes_of(env) or [env]
+    lanes: list[Env] = [*lanes_of(env)] or [env]
     has_own = all(
         isinstance(getattr(lane.unwrapped, "max_steps", None), Integral) for lane in lanes
     )
@@ -80,7 +80,7 @@ def endless(steps: int) -> ValueError:
     )
 
 
-def _episode_limit(env: Any) -> float:
+def _episode_limit(env: Env) -> float:
     if not isinstance(env, VectorEnv):
         return time_limit(env)
     own = getattr(env.unwrapped, "max_episode_steps", None)

@@ -1,7 +1,7 @@
 """What running turns up against a measure, and telling the user of it."""
 
 import warnings
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from agents.core.settings import describe
 from agents.scoring.conduct import Conduct
@@ -35,12 +35,12 @@ class Doubts(NamedTuple):
         by_regret = ["regret", "total_regret", "optimal"] * bool(self.meddler)
         return ["rms_error"] * bool(self.why_unscored()) + by_regret
 
-    def basis(self, truth: Truth | Unscored | None) -> dict[str, Any] | None:
+    def basis(self, truth: Truth | Unscored | None) -> dict[str, object] | None:
         """Return what `rms_error` was measured against, or why it was left out."""
         unscored = self.why_unscored()
         return {"left_out": unscored.reason} if unscored else getattr(truth, "basis", None)
 
-    def reasons(self, agent: Any) -> list[str]:
+    def reasons(self, agent: object) -> list[str]:
         """Return the warnings that are due."""
         texts, unscored = [], self.why_unscored()
         if unscored and not unscored.is_plain:

@@ -9,9 +9,9 @@ import numpy as np
 
 from agents.core import checks
 from agents.core.agent import Agent
-from agents.core.arrays import Floats
+from agents.core.arrays import Floats, Ints
 from agents.core.fields import Part
-from agents.core.spaces import Product, Span, spans
+from agents.core.spaces import Env, Product, SingleEnv, Span, spans
 from agents.engine.gate import Gate, gate_for, warn_once
 from agents.engine.layout import Packed, spread
 from agents.running import loop
@@ -42,7 +42,7 @@ class ByActAndUpdate:
         if isinstance(observations, Product) or observations.start or actions.start:
             member, first = observations.member, actions.start
 
-            def obs(s: int) -> Any:
+            def obs(s: int) -> object:
                 return member(s + observations.start)
 
             self._choose = lambda s: agent.act(obs(s)) - first
@@ -57,26 +57,30 @@ class ByActAndUpdate:
 class _ShownTable:
     """An agent's `values` or `q`, read anew each time."""
 
-    def __init__(self, agent: Any, env: Any) -> None:
+    def __init__(self, agent: object, env: SingleEnv) -> None:
         self._agent, self._env = agent, env
         self._axes: tuple[Span, ...] = ()
 
-    def __getitem__(self, where: Any) -> Floats:
+    def __getitem__(self, where: slice | Ints) -> Floats:
         self._axes = self._axes or tuple(table_axes(self._agent, self._env).values())
         table = getattr(self._agent, table_name(self._agent) or "")
-        return read_table(table, self._axes).ravel()[where]  # type: ignore[no-any-return]
+        return read_table(table, self._axes).ravel()[where]
 
 
-def own_table(agent: Any, like: Agent | None = None) -> Any:
+def has_base_calls(cls: type[Agent]) -> bool:
+    """Return whether a class leaves `act` and `update` as the base class has them."""
+    return (cls.act, cls.update) == (Agent.act, Agent.update)
+
+
+def own_table(agent: object, like: Agent | None = None) -> Any:
     """Return the flat table that `values` or `q` shows, or None unless the loop can stand for it.
 
     It can where `act` and `update` are the base class's, and that table is one that it declares. An
     agent with many step sizes cannot show its table, so the one that it is `like` is asked.
     """
-    cls = type(agent)
     if not isinstance(agent, Agent) or vars(agent).keys() & {"act", "update"}:
         return None
-    if (cls.act, cls.update) != (Agent.act, Agent.update):
+    if not has_base_calls(cls := type(agent)):
         return None
     if (name := table_name(like or agent)) is None:
         return np.zeros(0)
@@ -90,7 +94,7 @@ def own_table(agent: Any, like: Agent | None = None) -> Any:
     return table if isinstance(table, Part) else None
 
 
-def rules_for(env: Any, cut: Shortcut | None) -> Rules:
+def rules_for(env: SingleEnv, cut: Shortcut | None) -> Rules:
     """Return what the loop has to know of an environment."""
     limit = cut.limit if cut else NEVER
     return Rules(*spans(env), limit, longest_episode(env, _LONGEST), bool(reset_effect(env)))
@@ -108,7 +112,7 @@ class Driver:
         kernel: The compiled loop, once there is one.
     """
 
-    def __init__(self, block: Block, env: Any, gate: Gate | None, due: float) -> None:
+    def __init__(self, block: Block, env: SingleEnv, gate: Gate | None, due: float) -> None:
         self.block, self._env, self._gate, self._due = block, env, gate, due
         self.packed: Any = None
         self.kernel: Callable[[int, int], int] | None = None
@@ -132,7 +136,7 @@ class Driver:
 
     def finish(self, report: Report) -> None:
         """Do all that is left."""
-        block, status, steps = self.block, loop.PAUSED, 256
+        block, status, steps = self.block, loop.PAUSED, 4096 if self.kernel else 256
         lead = block.turns[0]
         while status != loop.DONE:
             self.compile_if_due()
@@ -190,7 +194,7 @@ class SingleRun:
     def __init__(
         self,
         agent: Any,
-        env: Any,
+        env: SingleEnv,
         cut: Shortcut | None,
         obs: Any,
         truth: Truth | None,
@@ -234,7 +238,7 @@ class SingleRun:
         return names, doubts
 
 
-def takes_shortcut(agent: Any, env: Any) -> bool:
+def takes_shortcut(agent: object, env: Env) -> bool:
     """Return whether the loop may do without `act`, `update` and the environment's `step`."""
     if own_table(agent) is None:
         return False

@@ -9,7 +9,7 @@ from gymnasium.vector import AutoresetMode
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats, Ints
-from agents.core.spaces import FLOAT, autoreset_mode, lane_array, lane_flags, spans
+from agents.core.spaces import FLOAT, Lanes, autoreset_mode, lane_array, lane_flags, spans
 from agents.running.budget import Budget, endless, longest_episode, reset_effect
 from agents.running.doubts import Doubts
 from agents.running.driver import Report
@@ -24,9 +24,9 @@ _LONGEST = 250_000  # A vector step takes several times as long as a single one.
 
 def run_lanes(
     agent: Any,
-    env: Any,
+    env: Lanes,
     budget: Budget,
-    seed: Any,
+    seed: int | None,
     truth: Truth | None,
     report: Report,
     estimate: Floats | None = None,
@@ -152,7 +152,7 @@ def _errors(tables: Floats, truth: Truth, lanes: slice | Ints) -> Floats:
     return np.asarray(np.sqrt((weights * gaps * gaps).sum(axis=1)))
 
 
-def _step_measures(rewards: Floats, info: Any) -> dict[str, Any]:
+def _step_measures(rewards: Floats, info: Any) -> dict[str, Floats]:
     found = {"reward": rewards}
     for key in "regret", "optimal":
         values = info.get(key)

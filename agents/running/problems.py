@@ -2,15 +2,15 @@
 
 import weakref
 from contextlib import suppress
-from typing import Any
 
+from agents.core.spaces import Env
 from agents.running.budget import reset_effect
 
 # By an agent's id: the environment that it met last, and the seed of that reset.
-_met: dict[int, tuple[weakref.ref[Any], int | None]] = {}
+_met: dict[int, tuple[weakref.ref[Env], int | None]] = {}
 
 
-def check_same_problem(agent: Any, env: Any, seed: int | None) -> None:
+def check_same_problem(agent: object, env: Env, seed: int | None) -> None:
     """Refuse to train an agent again where the reset would change its problem unseen."""
     if not (effect := reset_effect(env)):
         return

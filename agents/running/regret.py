@@ -1,11 +1,10 @@
 """Whether the `regret` and `optimal` in a step's `info` describe the rewards that are paid."""
 
-from typing import Any
-
 from agents.core.layers import changes, definers, lanes_of, wrappers_of
+from agents.core.spaces import Env
 
 
-def meddler(env: Any) -> str | None:
+def meddler(env: Env) -> str | None:
     """Return the name of a layer that may change rewards, and passes on the `regret` within."""
     inner = env.unwrapped
     layers = [(type(w), "rewards" in changes(w)) for w in wrappers_of(env)]

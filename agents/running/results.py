@@ -4,7 +4,6 @@ import json
 import math
 import unicodedata
 from functools import partial
-from typing import Any
 
 import numpy as np
 import psutil
@@ -13,7 +12,7 @@ from agents._version import __version__
 from agents.core.settings import describe
 
 
-def attributes(seed: int | None, basis: Any, **settings: Any) -> dict[str, str]:
+def attributes(seed: int | None, basis: object, **settings: object) -> dict[str, str]:
     """Return a result's attributes. They are all text, which any netCDF backend can store."""
     return {
         "settings": json.dumps(plain(settings)),
@@ -22,12 +21,12 @@ def attributes(seed: int | None, basis: Any, **settings: Any) -> dict[str, str]:
     } | ({"scored_against": json.dumps(plain(basis))} if basis else {})
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """Return `value` in JSON's types, or else a description of it."""
     if type(value) in (int, str) or (type(value) is float and math.isfinite(value)):
         return value
     if isinstance(value, partial):
-        return {"class": plain(value.func), **plain(value.keywords)}
+        return plain({"class": value.func, **value.keywords})
     if isinstance(value, dict):
         return {str(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple | range):

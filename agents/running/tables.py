@@ -1,22 +1,22 @@
 """Reading the table of any agent, ours or a user's."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 from gymnasium.vector import VectorEnv
+from numpy.typing import ArrayLike
 
 from agents.core.arrays import Floats
 from agents.core.settings import describe
-from agents.core.spaces import Span, spans
+from agents.core.spaces import Env, Span, spans
 
 
-def table_name(agent: Any) -> str | None:
+def table_name(agent: object) -> str | None:
     """Return `"values"` or `"q"`, whichever the agent has."""
     return next((name for name in ("values", "q") if not callable(getattr(agent, name, len))), None)
 
 
-def read_table(table: Any, axes: tuple[Span, ...], missing: Any = 0.0) -> Floats:
+def read_table(table: object, axes: tuple[Span, ...], missing: ArrayLike = 0.0) -> Floats:
     """Return an array, a list or a dict as a new array, with an axis for each space.
 
     A dict may be keyed by observation or by (observation, action). An entry that it lacks comes
@@ -42,7 +42,7 @@ def read_table(table: Any, axes: tuple[Span, ...], missing: Any = 0.0) -> Floats
     return array
 
 
-def table_axes(agent: Any, env: Any) -> dict[str, Span]:
+def table_axes(agent: object, env: Env) -> dict[str, Span]:
     """Return the dimensions of an agent's table. A bandit's may have only one, over its arms."""
     name, (observations, actions) = table_name(agent), spans(env)
     if name is None:

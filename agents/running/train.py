@@ -14,7 +14,7 @@ from agents.core.checks import whole
 from agents.core.global_state import own_generators
 from agents.core.progress import progress_bar
 from agents.core.settings import describe
-from agents.core.spaces import is_next_step, spans
+from agents.core.spaces import Env, is_next_step, spans
 from agents.engine.sources import is_ours
 from agents.running.books import Books
 from agents.running.budget import Budget
@@ -31,7 +31,7 @@ from agents.scoring.scorer import Scorer, Truth
 
 def train(
     agent: Any,
-    env: Any,
+    env: Env,
     *,
     episodes: int | None = None,
     steps: int | None = None,
@@ -39,7 +39,7 @@ def train(
     every: int = 1,
     record: bool = False,
     error_weights: ArrayLike | None = None,
-    true_values: Any = None,
+    true_values: object = None,
     progress: bool | None = None,
 ) -> xarray.Dataset:
     """Reset the environment, let the agent learn, and return its learning curves.
@@ -70,7 +70,7 @@ def train(
     budget = Budget.of(episodes, steps, every)
     seed = None if seed is None else whole("seed", seed, 0)
     is_vector = isinstance(env, VectorEnv)
-    lanes = env.num_envs if is_vector else 1
+    lanes = env.num_envs if isinstance(env, VectorEnv) else 1
     _check_match(agent, env, lanes)
     budget.check_one_problem(env)
     axes = table_axes(agent, env) if record else {}
@@ -92,7 +92,7 @@ def train(
             bar.update(done - bar.n)
 
         try:
-            if is_vector:
+            if isinstance(env, VectorEnv):
                 estimate = np.empty((lanes, budget.points, entries))
                 curves, doubts = run_lanes(
                     agent, env, budget, seed, truth, report, estimate if record else None
@@ -139,7 +139,7 @@ def train(
     return xarray.Dataset(data, coords, attrs)
 
 
-def _check_match(agent: Any, env: Any, lanes: int) -> None:
+def _check_match(agent: object, env: Env, lanes: int) -> None:
     observations, actions = spans(env)
     if isinstance(agent, type) or not (hasattr(agent, "act") and hasattr(agent, "update")):
         raise ValueError(f"agent must be an instance with act and update, got {describe(agent)}")

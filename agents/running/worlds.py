@@ -2,7 +2,6 @@
 
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 from gymnasium import wrappers
 from numpy.random import Generator
@@ -10,7 +9,7 @@ from numpy.random import Generator
 from agents.core.arrays import Floats
 from agents.core.layers import definers, outdated, time_limit, wrappers_of
 from agents.core.settings import read_only
-from agents.core.spaces import Product, spans
+from agents.core.spaces import Product, SingleEnv, spans
 from agents.exact.model import list_outcomes, published_start, read_layer
 from agents.running.regret import meddler
 
@@ -24,7 +23,7 @@ Step = tuple[int, float, bool, bool]
 class ThroughGymnasium:
     """Any environment, by its `reset` and `step`."""
 
-    def __init__(self, env: gymnasium.Env[Any, Any]) -> None:
+    def __init__(self, env: SingleEnv) -> None:
         self._env, self._suspect = env, meddler(env)
         observations = spans(env)[0]
         self._product = observations if isinstance(observations, Product) else None
@@ -32,11 +31,11 @@ class ThroughGymnasium:
         self.has_regret = self.has_optimal = False
         self.meddler: str | None = None
 
-    def reset(self, rng: object) -> Any:
+    def reset(self, rng: object) -> int:
         """Return the first observation."""
         return self.numbered(self._env.reset()[0])
 
-    def numbered(self, obs: Any) -> Any:
+    def numbered(self, obs: Any) -> int:
         """Return an observation as one whole number."""
         return obs if self._product is None else self._product.check("an observation", obs)
 
@@ -102,7 +101,7 @@ class Shortcut(NamedTuple):
     dynamics: Any
     limit: int
 
-    def catch_up(self, env: Any, elapsed: int) -> None:
+    def catch_up(self, env: SingleEnv, elapsed: int) -> None:
         """Leave the environment as stepping it would have. Its own dynamics are its state."""
         for wrapper in wrappers_of(env):
             if type(wrapper) is wrappers.TimeLimit:
@@ -130,11 +129,11 @@ def shortcut(env: Any) -> Shortcut | None:
         return None
 
 
-def _declares(env: Any, attribute: str) -> bool:
+def _declares(env: SingleEnv, attribute: str) -> bool:
     return not any(outdated(env, attribute, method) for method in ("step", "reset"))
 
 
-def _samples_table(env: Any) -> bool:
+def _samples_table(env: SingleEnv) -> bool:
     if not hasattr(env, "P") or getattr(env, "fickle_passenger", False):
         return False
     if env.metadata.get("step_samples_P"):

@@ -1,10 +1,10 @@
 """A whole block of runs in compiled code, with no new agent or environment made for any."""
 
 import copy
-from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import NDArray
 
 from agents.engine.layout import address_of, is_plain
 from agents.running.books import Books
@@ -31,7 +31,7 @@ def bulk_driver(
     runs, states = [], []
     for _ in range(turns):
         agent = variant.fresh(pattern)
-        state: list[Any] = []
+        state: list[object] = []
         world = _copied(source.dynamics, state)
         table = own_table(agent, pattern)
         runs.append(make_run(agent, world, Generator(blank()), source.rules, table, truth, books))
@@ -62,11 +62,11 @@ def bulk_driver(
     return driver
 
 
-def _words(driver: Driver, value: Any) -> Any:
+def _words(driver: Driver, value: object) -> NDArray[np.generic]:
     return value if isinstance(value, np.ndarray) else driver.packed.words(value)
 
 
-def _copied(value: Any, state: list[Any]) -> Any:
+def _copied(value: object, state: list[object]) -> object:
     """Return a copy of dynamics that shares only read-only arrays. List all that may change."""
     twin = copy.copy(value)
     state.append(twin)

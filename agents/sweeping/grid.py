@@ -7,6 +7,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from agents.core.checks import show
 from agents.core.settings import describe
@@ -21,11 +22,11 @@ class Axis(NamedTuple):
     """One dimension of a sweep."""
 
     name: str
-    values: list[Any]
-    coordinates: Any
+    values: list[object]
+    coordinates: NDArray[np.generic]
 
 
-def grid_axes(grid: Any, env_grid: Any) -> tuple[list[Axis], list[Axis]]:
+def grid_axes(grid: object, env_grid: object) -> tuple[list[Axis], list[Axis]]:
     """Return an axis for each key of the two grids."""
     listed = _listed("grid", grid), _listed("env_grid", env_grid)
     keys = [*listed[0], *listed[1]]
@@ -39,7 +40,7 @@ def grid_axes(grid: Any, env_grid: Any) -> tuple[list[Axis], list[Axis]]:
     return axes, env_axes
 
 
-def _listed(what: str, grid: Any) -> dict[str, Any]:
+def _listed(what: str, grid: object) -> dict[str, Any]:
     if not isinstance(grid, Mapping | None):
         raise ValueError(f"{what} must be a dict from a setting to its values, got {show(grid)}")
     listed = {}
@@ -54,11 +55,11 @@ def _listed(what: str, grid: Any) -> dict[str, Any]:
     return listed
 
 
-def make_axis(name: str, given: Iterable[Any]) -> Axis:
+def make_axis(name: str, given: Iterable[object]) -> Axis:
     """Return an axis whose coordinates netCDF can store: all numbers, all bools, or else text."""
     values = [_rounded(value) for value in given]
     kinds = {type(value) for value in values}
-    if kinds == {bool} or (kinds == {int} and max(map(abs, values)) < 2**31):
+    if kinds == {bool} or (all(type(v) is int and abs(v) < 2**31 for v in values)):
         coordinates = np.array(values)
     elif kinds <= {int, float}:
         coordinates = np.array(values, float)
@@ -75,7 +76,7 @@ def make_axis(name: str, given: Iterable[Any]) -> Axis:
     return Axis(name, values, coordinates)
 
 
-def _rounded(value: Any) -> Any:
+def _rounded(value: object) -> object:
     """Return a plain number, rounded so that `sel(alpha=0.1)` works on a `linspace`."""
     if isinstance(value, np.float32):
         return float(str(value))

@@ -15,6 +15,7 @@ from gymnasium.vector import SyncVectorEnv
 
 from agents.core.checks import show
 from agents.core.global_state import own_generators
+from agents.core.spaces import Lanes, SingleEnv
 from agents.engine.layout import is_plain
 from agents.engine.sources import is_ours
 from agents.running.budget import Budget, reset_effect
@@ -43,7 +44,8 @@ class EnvSource:
         self._make = env if callable(env) else partial(gymnasium.make, env)
         self.probe = self.single()
         if not callable(env):
-            spec = gymnasium.spec(self.probe.unwrapped.spec.id) if isinstance(env, str) else env
+            made = self.probe.unwrapped.spec
+            spec = gymnasium.spec(made.id) if made and isinstance(env, str) else env
             self._spec, self._make = spec, partial(gymnasium.make, spec)  # "module:id" is resolved.
             if reset_effect(self.probe) and budget.unit == "step":
                 self._kwargs.setdefault("max_episode_steps", budget.size)
@@ -63,7 +65,7 @@ class EnvSource:
         self._cut, self.dynamics, self.rules = cut, cut and cut.dynamics, rules_for(self.probe, cut)
         self.has_one_model = cut is not None and not self.redraws
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         # A function may make an id. The class brings a worker to import what registers it.
         inner = self.probe.unwrapped
         spec = gymnasium.registry.get(inner.spec.id) if inner.spec else None
@@ -77,14 +79,14 @@ class EnvSource:
             self.probe = self.single()
         self.probe.close()
 
-    def single(self) -> Any:
+    def single(self) -> SingleEnv:
         """Return a new single environment."""
         env = self._make(**self._kwargs)
         if not isinstance(env, gymnasium.Env):
             raise ValueError(f"the env function must return a single environment, got {show(env)}")
         return env
 
-    def supply(self) -> Generator[Any, None, None]:
+    def supply(self) -> Generator[SingleEnv, None, None]:
         """Yield an environment for each run. A table is dear to make, and never wears."""
         while True:
             with closing(self.single()) as env:
@@ -93,8 +95,8 @@ class EnvSource:
                     yield env
 
     def begin(
-        self, env: Any, agent: Any, streams: Streams, run: int
-    ) -> tuple[Shortcut | None, Any]:
+        self, env: Any, agent: object, streams: Streams, run: int
+    ) -> tuple[Shortcut | None, object]:
         """Reset an environment as the compiled loop would. Return its dynamics, and the start."""
         is_direct = takes_shortcut(agent, env)
         if self._cut is None:
@@ -109,9 +111,8 @@ class EnvSource:
             dynamics.problem_rng = streams.seeded(run, PROBLEM)
         return self._cut._replace(dynamics=dynamics), dynamics.reset(rng)
 
-    def vector(self, streams: Streams, lanes: int, is_scored: bool) -> Any:
+    def vector(self, streams: Streams, lanes: int, is_scored: bool) -> Lanes:
         """Return a new vector environment, the native form if there is one, on these runs' arms."""
-        env: Any
         # Native lanes publish one model between them.
         if self._spec and self.is_native and not (is_scored and self.redraws):
             kwargs = {k: v for k, v in self._kwargs.items() if k != "disable_env_checker"}

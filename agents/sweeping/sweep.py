@@ -2,19 +2,20 @@
 
 import itertools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 import xarray
+from gymnasium.envs.registration import EnvSpec
 from numpy.typing import ArrayLike
 
 from agents.core.checks import flag, seed_sequence, show, whole
 from agents.core.global_state import own_generators
 from agents.core.progress import progress_bar
-from agents.core.spaces import Span
+from agents.core.spaces import SingleEnv, Span
 from agents.running.budget import Budget
 from agents.running.doubts import warn
 from agents.running.results import attributes, check_fits, storable
@@ -30,19 +31,19 @@ from agents.sweeping.workers import run_plan
 
 def sweep(
     agent: Any,
-    env: Any,
-    grid: Mapping[str, Any] | None = None,
+    env: str | EnvSpec | Callable[..., SingleEnv],
+    grid: Mapping[str, object] | None = None,
     *,
     runs: int,
     episodes: int | None = None,
     steps: int | None = None,
     seed: int | None = None,
-    agent_kwargs: Mapping[str, Any] | None = None,
-    env_kwargs: Mapping[str, Any] | None = None,
-    env_grid: Mapping[str, Any] | None = None,
+    agent_kwargs: Mapping[str, object] | None = None,
+    env_kwargs: Mapping[str, object] | None = None,
+    env_grid: Mapping[str, object] | None = None,
     every: int = 1,
     error_weights: ArrayLike | None = None,
-    true_values: Any = None,
+    true_values: object = None,
     keep_runs: bool = False,
     keep_values: bool = False,
     n_jobs: int | None = None,

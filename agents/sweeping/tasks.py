@@ -1,13 +1,15 @@
 """Running a block of runs: all at once in compiled code, one by one, or as lanes."""
 
 from contextlib import ExitStack, closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.global_state import own_generators
+from agents.core.spaces import Env
 from agents.running.books import Books
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts
@@ -32,8 +34,8 @@ class Job(NamedTuple):
     seed: int
     keep_runs: bool
     keep_values: bool
-    error_weights: Any
-    true_values: Any
+    error_weights: ArrayLike | None
+    true_values: object
 
     def books(self, variant: Variant, runs: int) -> Books:
         """Return empty books for a block of runs."""
@@ -48,7 +50,7 @@ class Job(NamedTuple):
         )
 
     def truth(
-        self, variant: Variant, env: Any, agent: Any, scorer: Scorer
+        self, variant: Variant, env: Env, agent: object, scorer: Scorer
     ) -> tuple[Truth | None, Doubts]:
         """Return the truth for this environment, which may differ from the others."""
         found = variant.truth

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from agents.core.arrays import Floats
 from agents.running.doubts import Doubts
 from agents.running.results import plain
 from agents.running.tally import MEASURES, Summary
@@ -56,7 +57,7 @@ class Totals:
                 gap += block.squares
                 squares[places] += gap
 
-    def settle(self, variants: list[Variant]) -> tuple[list[dict[str, Any]], list[str]]:
+    def settle(self, variants: list[Variant]) -> tuple[list[dict[str, object]], list[str]]:
         """Take back what cannot be trusted. Return what the rest was scored against, and why."""
         bases: dict[str, dict[str, Any]] = {}
         reasons = []
@@ -79,11 +80,13 @@ class Totals:
             if np.isnan(self._measures[name].mean).all():
                 del self._measures[name]
 
-    def variables(self, settings: Axes, curve: Axes, table: Axes) -> dict[str, Any]:
+    def variables(
+        self, settings: Axes, curve: Axes, table: Axes
+    ) -> dict[str, tuple[tuple[str, ...], Floats]]:
         """Return xarray variables over the settings, and over a curve's or a table's axes."""
         runs, data = self._runs, {}
 
-        def over(values: Any, *axes: Axes) -> tuple[tuple[str, ...], Any]:
+        def over(values: Floats, *axes: Axes) -> tuple[tuple[str, ...], Floats]:
             sizes = {dim: len(labels) for each in (settings, *axes) for dim, labels in each.items()}
             return tuple(sizes), values.reshape(tuple(sizes.values()))
 

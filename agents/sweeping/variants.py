@@ -2,7 +2,7 @@
 
 import inspect
 import itertools
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents.core.agent import Agent
-from agents.core.arrays import Floats
+from agents.core.arrays import Floats, Ints
 from agents.core.checks import show
 from agents.core.global_state import own_generators
 from agents.core.settings import describe
-from agents.running.driver import takes_shortcut
+from agents.core.spaces import Env
+from agents.running.driver import has_base_calls, takes_shortcut
 from agents.running.tables import table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
@@ -31,7 +32,7 @@ class Variant(NamedTuple):
     """An agent class with all of its settings."""
 
     cls: Any
-    settings: dict[str, Any]
+    settings: dict[str, object]
     places: list[int]  # in the flattened grid; several only with `alphas`
     alphas: Floats | None = None  # step sizes that go together
     truth: Truth | Unscored | None = None  # on the first environment
@@ -62,11 +63,11 @@ class Variant(NamedTuple):
         alphas = None if self.alphas is None else np.resize(self.alphas, self.width)
         return pattern._unused(blank(), alphas)
 
-    def make(self, env: Any, seed: int) -> Any:
+    def make(self, env: Env, seed: int) -> Any:
         """Return a new agent."""
         return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
 
-    def passed(self) -> dict[str, Any]:
+    def passed(self) -> dict[str, object]:
         """Return the settings that an agent is made with, the constructor's defaults included."""
         parameters = inspect.signature(self.cls).parameters.values()
         return {p.name: p.default for p in parameters if p.default is not p.empty} | self.settings
@@ -83,9 +84,9 @@ class Variant(NamedTuple):
 
 
 def make_variants(
-    agents: list[Any],
+    agents: list[Callable[..., object]],
     axes: list[Axis],
-    shared: dict[str, Any],
+    shared: dict[str, object],
     source: EnvSource,
     scorer: Scorer | None,
 ) -> list[Variant]:
@@ -104,10 +105,11 @@ def make_variants(
 
 
 def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Variant:
-    cls, env = variant.cls, source.probe
+    cls = variant.cls
+    env: Env = source.probe
     if variant.alphas is not None:
         cls._declared["alpha"].numbers(variant.alphas, "alpha")
-    is_plain = _is_agent(cls) and (cls.act, cls.update) == (Agent.act, Agent.update)
+    is_plain = _is_agent(cls) and has_base_calls(cls)
     if takes_lanes := not is_plain and bool(getattr(cls, "vectorized", False)):
         env = source.vector(Streams(0, range(1)), 1, scorer is not None)
     with nullcontext() if _is_declared(cls) else own_generators(0):
@@ -132,7 +134,7 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     return variant
 
 
-def _is_agent(cls: Any) -> bool:
+def _is_agent(cls: object) -> bool:
     return isinstance(cls, type) and issubclass(cls, Agent)
 
 
@@ -153,12 +155,14 @@ def _width(cls: Any, source: EnvSource) -> int:
 
 
 @lru_cache
-def _takes_seed(cls: Any) -> bool:
+def _takes_seed(cls: Callable[..., object]) -> bool:
     parameters = inspect.signature(cls).parameters.values()
     return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
 
 
-def _unpack(agent: Any, shared: dict[str, Any], axes: list[Axis]) -> tuple[Any, dict[str, Any]]:
+def _unpack(
+    agent: Callable[..., object], shared: dict[str, object], axes: list[Axis]
+) -> tuple[Callable[..., object], dict[str, object]]:
     """Return the class and its fixed settings, if it takes every key, and each comes once."""
     cls, own = agent, {}
     if isinstance(agent, partial) and not agent.args:
@@ -180,7 +184,7 @@ def _unpack(agent: Any, shared: dict[str, Any], axes: list[Axis]) -> tuple[Any, 
 
 
 def _expand(
-    cls: Any, fixed: dict[str, Any], axes: list[Axis], places: Any, width: int
+    cls: Callable[..., object], fixed: dict[str, object], axes: list[Axis], places: Ints, width: int
 ) -> Iterator[Variant]:
     """Yield the points of the grid. Up to `width` constant step sizes go together."""
     choices: list[list[list[int]]] = []

@@ -115,7 +115,7 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, N
 
 
 def _through_joblib(
-    calls: Iterator[Call], n_jobs: int, backend: Any
+    calls: Iterator[Call], n_jobs: int, backend: joblib.ParallelBackendBase
 ) -> Generator[Result, None, None]:
     if backend.supports_return_generator:
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)

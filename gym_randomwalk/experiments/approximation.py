@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import gymnasium
 import xarray
@@ -12,7 +11,7 @@ import agents
 from agents import MonteCarlo, NStepTD, features
 from gym_randomwalk.experiments import step_sizes, td_against_mc
 from gym_randomwalk.experiments.drawing import curves, reference
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Rivals, Study
 
 ENV = "RandomWalk1000-v0"
 
@@ -40,7 +39,7 @@ def _draw_monte_carlo(data: xarray.Dataset, values: Axes, distribution: Axes) ->
     agents.plot(data, "distribution", ax=distribution).set_ylabel("share of steps")
 
 
-def _summarise_values(data: xarray.Dataset) -> dict[str, Any]:
+def _summarise_values(data: xarray.Dataset) -> Columns:
     few = data.sel(state=[1, 250, 500, 750, 1000])
     return {"true value": few.true_value, "estimate": few.estimate}
 
@@ -59,7 +58,7 @@ def _draw_bootstrapping(data: xarray.Dataset, values: Axes, errors: Axes) -> Non
     errors.set_title("n-step TD with twenty groups")
 
 
-def _bases(env: Any) -> dict[str, Any]:
+def _bases(env: gymnasium.Env[int, int]) -> Rivals:
     kinds = ("polynomial", features.polynomial, 1e-4), ("Fourier", features.fourier, 5e-5)
     return {
         f"{name}, order {order}": partial(MonteCarlo, alpha=alpha, features=basis(env, order))
@@ -68,14 +67,16 @@ def _bases(env: Any) -> dict[str, Any]:
     }
 
 
-def _tilings(env: Any) -> dict[str, Any]:
+def _tilings(env: gymnasium.Env[int, int]) -> Rivals:
     return {
         label: partial(MonteCarlo, alpha=1e-4 / count, features=features.tiles(env, 200, count))
         for label, count in (("1 tiling", 1), ("50 tilings", 50))
     }
 
 
-def _feature_race(name: str, title: str, rivals: Callable[[Any], dict[str, Any]]) -> Study:
+def _feature_race(
+    name: str, title: str, rivals: Callable[[gymnasium.Env[int, int]], Rivals]
+) -> Study:
     def compute(runs: int, seed: int) -> xarray.Dataset:
         env = gymnasium.make(ENV)
         weights = agents.state_distribution(env)

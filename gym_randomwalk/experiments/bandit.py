@@ -1,7 +1,6 @@
 """ε-greedy against softmax on binomial arms."""
 
 from functools import partial
-from typing import Any
 
 import gymnasium
 import xarray
@@ -9,10 +8,10 @@ from matplotlib.axes import Axes
 
 import agents
 from gym_randomwalk.experiments.drawing import curves
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Rivals, Study
 
 ENV, PULLS = "MultiArmedBandit-v0", 500
-AGENTS: dict[str, Any] = {
+AGENTS: Rivals = {
     "greedy": partial(agents.EpsilonGreedy, epsilon=0),
     "epsilon=0.2": partial(agents.EpsilonGreedy, epsilon=0.2),
     "epsilon=0.1": partial(agents.EpsilonGreedy, epsilon=0.1),
@@ -47,7 +46,7 @@ def draw(data: xarray.Dataset, reward: Axes, optimal: Axes, alone: Axes) -> None
         ax.set_xlabel("pull")
 
 
-def summarise(data: xarray.Dataset, last: int = 100) -> dict[str, Any]:
+def summarise(data: xarray.Dataset, last: int = 100) -> Columns:
     """Return how each agent does overall, and at the end."""
     end = data[["reward", "optimal"]].tail(step=last).mean("step")
     return {

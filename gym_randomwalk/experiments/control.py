@@ -11,7 +11,7 @@ from matplotlib.ticker import ScalarFormatter
 
 import agents
 from gym_randomwalk.experiments.drawing import curves, reference
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Study
 
 EPSILON, LAST = 0.1, 100
 MOVES = {"four moves": False, "king's moves": True}
@@ -111,8 +111,8 @@ def draw_maze(data: xarray.Dataset, ax: Axes) -> None:
     _ticks(ax, "log", [14, 30, 100, 300, 1000])
 
 
-def _length_of(episode: int) -> Callable[[xarray.Dataset], dict[str, Any]]:
-    def summarise(data: xarray.Dataset) -> dict[str, Any]:
+def _length_of(episode: int) -> Callable[[xarray.Dataset], Columns]:
+    def summarise(data: xarray.Dataset) -> Columns:
         then = data.sel(episode=episode)
         shortest = then.shortest.broadcast_like(then.length)
         return {

@@ -1,7 +1,5 @@
 """A close look at the n-step return: what it changes, and its bias and variance."""
 
-from typing import Any
-
 import gymnasium
 import numpy as np
 import xarray
@@ -10,7 +8,7 @@ from matplotlib.axes import Axes
 import agents
 from agents.plotting import COLOURS
 from gym_randomwalk.experiments.drawing import legend
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Study
 
 ENV, LETTERS = "RandomWalk-v0", list("ABCDEFGHI")
 NS, ALPHA = [1, 2, 4, 8], 0.5
@@ -79,7 +77,7 @@ def draw_moments(data: xarray.Dataset, bias: Axes, variance: Axes) -> None:
     legend(variance)
 
 
-def summarise_moments(data: xarray.Dataset) -> dict[str, Any]:
+def summarise_moments(data: xarray.Dataset) -> Columns:
     """Return the moments at a few n."""
     few = data.sel(n=[1, 5, 10, 20, 40, 80])
     return {name: few[name] for name in ("bias", "sampled_bias", "variance", "sampled_variance")}

@@ -9,10 +9,10 @@ from matplotlib.axes import Axes
 
 import agents
 from gym_randomwalk.experiments.drawing import curves, reference
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Rivals, Study
 
 ENV, EPISODES, POLICY = "RandomWalk5-v0", 1000, [[0.1, 0.9]] * 7
-AGENTS: dict[str, Any] = {
+AGENTS: Rivals = {
     "ordinary sampling": partial(agents.MonteCarlo, first_visit=True),
     "weighted sampling": partial(agents.MonteCarlo, first_visit=True, weighted=True),
     "TD(0) alpha=0.05": partial(agents.NStepTD, alpha=0.05),
@@ -37,7 +37,7 @@ def draw(data: xarray.Dataset, errors: Axes, estimates: Axes) -> None:
     estimates.set(xlabel="state", ylabel=f"mean estimate after {EPISODES:,} episodes")
 
 
-def summarise(data: xarray.Dataset) -> dict[str, Any]:
+def summarise(data: xarray.Dataset) -> Columns:
     """Return the errors early on, and at the end."""
     errors = {f"error at {n}": data.rms_error.sel(episode=n) for n in (10, 100, EPISODES)}
     return errors | {"+/-": data.rms_error_sem.sel(episode=EPISODES)}

@@ -6,7 +6,6 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 import pandas
 import xarray
@@ -52,7 +51,7 @@ def save(study: Study, result: Result, folder: Path) -> None:
             draft.replace(path)
 
 
-def tidy(data: xarray.Dataset, names: tuple[str, ...]) -> Any:
+def tidy(data: xarray.Dataset, names: tuple[str, ...]) -> pandas.DataFrame:
     """Return a column for each dimension and variable, and a row for each point.
 
     Variables over unrelated dimensions get rows of their own, told apart by a `part` column.

@@ -1,7 +1,6 @@
 """Regret on Bernoulli arms: over a long run, and where the arms switch."""
 
 from functools import partial
-from typing import Any
 
 import numpy as np
 import xarray
@@ -9,19 +8,19 @@ from matplotlib.axes import Axes
 
 import agents
 from gym_randomwalk.experiments.drawing import curves, reference
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Rivals, Study
 
 ENV = "BernoulliBandit-v0"
 PROBS, PULLS, EVERY = [0.1, 0.05, 0.05, 0.05, 0.02, 0.02, 0.02, 0.01, 0.01, 0.01], 100_000, 10
 _UCB = {"UCB c=0.71": partial(agents.UCB, c=0.5**0.5)}  # Hoeffding's bound for rewards in [0, 1]
-AGENTS: dict[str, Any] = _UCB | {
+AGENTS: Rivals = _UCB | {
     "KL-UCB": agents.KLUCB,
     "Thompson": agents.BetaThompson,
     "epsilon=0.1": agents.EpsilonGreedy,
     "commit after 300 each": partial(agents.ExploreThenCommit, pulls=300),
 }
 CHANGE_EVERY, STRETCHES = 1000, 5
-TRACKERS: dict[str, Any] = {
+TRACKERS: Rivals = {
     "epsilon=0.1, averages": agents.EpsilonGreedy,
     "epsilon=0.1, alpha=0.1": partial(agents.EpsilonGreedy, alpha=0.1),
     **_UCB,
@@ -62,7 +61,7 @@ def draw_switching(data: xarray.Dataset, each: Axes, total: Axes) -> None:
         ax.set_xlabel("pull")
 
 
-def summarise(data: xarray.Dataset) -> dict[str, Any]:
+def summarise(data: xarray.Dataset) -> Columns:
     """Return the regret at the end."""
     end = data.isel(step=-1)
     return {"total regret": end.total_regret, "+/-": end.total_regret_sem}

@@ -1,14 +1,13 @@
 """Error against step size, in the first episodes of a walk."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import xarray
 from matplotlib.axes import Axes
 
 import agents
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Study
 
 ALPHAS = np.linspace(0.01, 1, 100)
 POWERS_OF_TWO = [2**i for i in range(10)]
@@ -27,7 +26,7 @@ def draw(data: xarray.Dataset, ax: Axes) -> None:
     ax.set_ylabel(f"RMS error, mean over the first {data.sizes['episode']} episodes")
 
 
-def summarise(data: xarray.Dataset) -> dict[str, Any]:
+def summarise(data: xarray.Dataset) -> Columns:
     """Return each curve's lowest point."""
     best = data[["rms_error_avg", "rms_error_avg_sem"]].sel(
         alpha=data.rms_error_avg.idxmin("alpha")

@@ -3,14 +3,17 @@
 import io
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import xarray
 from matplotlib.figure import Figure
 
 from gym_randomwalk._checks import whole
+
+Columns = Mapping[str, xarray.DataArray]  # of a short table
+Rivals = dict[str, Callable[..., object]]  # agent classes, by label
 
 
 class _Figure(Figure):
@@ -50,7 +53,7 @@ class Study:
     runs: int
     compute: Callable[[int, int], xarray.Dataset]
     draw: Callable[..., None]
-    summarise: Callable[[xarray.Dataset], dict[str, Any]]
+    summarise: Callable[[xarray.Dataset], Columns]
     exported: tuple[str, ...]
     panels: int = 1
     needs_torch: bool = False

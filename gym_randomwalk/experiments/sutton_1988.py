@@ -1,13 +1,11 @@
 """Sutton (1988), "Learning to predict by the methods of temporal differences", figures 3 to 5."""
 
-from typing import Any
-
 import numpy as np
 import xarray
 from matplotlib.axes import Axes
 
 import agents
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Study
 
 ENV, SETS, EPISODES, INITIAL = "RandomWalk5-v0", 6000, 10, 0.5
 LAMBDAS = [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]
@@ -15,7 +13,7 @@ ALPHAS = np.arange(13) / 20
 
 
 def _after_a_set(
-    agent: type, grid: dict[str, Any], runs: int, seed: int, **settings: Any
+    agent: type, grid: dict[str, object], runs: int, seed: int, **settings: object
 ) -> xarray.Dataset:
     settings["initial"] = INITIAL
     data = agents.sweep(
@@ -49,7 +47,7 @@ def _draw(data: xarray.Dataset, ax: Axes) -> None:
         ax.lines[0].set_marker("o")
 
 
-def _summarise(data: xarray.Dataset) -> dict[str, Any]:
+def _summarise(data: xarray.Dataset) -> Columns:
     data = _at_best_alpha(data) if "alpha" in data.dims else data
     alpha = {"best alpha": data.best_alpha} if "best_alpha" in data else {}
     return alpha | {"error": data.rms_error, "+/-": data.rms_error_sem}

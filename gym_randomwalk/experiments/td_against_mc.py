@@ -1,7 +1,7 @@
 """Chapter 6 of Sutton and Barto: TD(0) against Monte Carlo on the 5-state walk."""
 
+from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 import gymnasium
 import numpy as np
@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 import agents
 from gym_randomwalk.experiments.drawing import curves, reference
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Columns, Study
 
 ENV, EPISODES, INITIAL = "RandomWalk5-v0", 100, 0.5
 SNAPSHOTS = [0, 1, 10, 100]
@@ -20,7 +20,7 @@ ON_LINE = {f"TD alpha={a}": partial(agents.NStepTD, alpha=a) for a in (0.05, 0.1
 BATCH = {"batch TD": agents.BatchTD, "batch MC": agents.BatchMonteCarlo}
 
 
-def _errors(rivals: dict[str, Any], runs: int, seed: int) -> xarray.Dataset:
+def _errors(rivals: Mapping[str, object], runs: int, seed: int) -> xarray.Dataset:
     start = {"initial": INITIAL}
     return agents.sweep(rivals, ENV, runs=runs, episodes=EPISODES, seed=seed, agent_kwargs=start)
 
@@ -46,7 +46,7 @@ def draw_on_line(data: xarray.Dataset, estimates: Axes, errors: Axes) -> None:
     curves(data, {"rms_error": errors})
 
 
-def summarise(data: xarray.Dataset) -> dict[str, Any]:
+def summarise(data: xarray.Dataset) -> Columns:
     """Return the errors over the run, and at its end."""
     end = data.isel(episode=-1)
     return {"mean error": data.rms_error_avg, "last error": end.rms_error, "+/-": end.rms_error_sem}

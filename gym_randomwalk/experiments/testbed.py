@@ -1,5 +1,6 @@
 """Chapter 2 of Sutton and Barto: the ten-armed testbed."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -12,12 +13,12 @@ import agents
 from agents import UCB, EpsilonGreedy, GradientBandit
 from gym_randomwalk.experiments import bandit
 from gym_randomwalk.experiments.drawing import curves, legend
-from gym_randomwalk.experiments.study import Study
+from gym_randomwalk.experiments.study import Rivals, Study
 
 TESTBED = "TenArmedTestbed-v0"
 
 # label: (agent, the setting that is varied, its lowest and highest power of two)
-PARAMETER_STUDY: dict[str, tuple[Any, str, int, int]] = {
+PARAMETER_STUDY: dict[str, tuple[Callable[..., object], str, int, int]] = {
     "epsilon-greedy (epsilon)": (EpsilonGreedy, "epsilon", -7, -2),
     "gradient (alpha)": (GradientBandit, "alpha", -5, 1),
     "UCB (c)": (UCB, "c", -4, 2),
@@ -26,7 +27,7 @@ PARAMETER_STUDY: dict[str, tuple[Any, str, int, int]] = {
 
 
 def _race(
-    name: str, title: str, rivals: dict[str, Any], env: str = TESTBED, steps: int = 1000, **kw: Any
+    name: str, title: str, rivals: Rivals, env: str = TESTBED, steps: int = 1000, **kw: Any
 ) -> Study:
     def compute(runs: int, seed: int) -> xarray.Dataset:
         return agents.sweep(rivals, env, runs=runs, steps=steps, seed=seed, env_kwargs=kw)
