@@ -1,14 +1,18 @@
 PYTHON ?= python3
 # The release that the heavier targets are tested with.
 TORCH ?= torch==2.13.0
+PYTEST = .venv/bin/pytest -q -n auto --dist worksteal
 
-.PHONY: run test lint test-oldest test-full test-clients docs test-docs bench notebooks
+.PHONY: run test test-slow lint test-oldest test-full test-clients docs test-docs bench notebooks
 
 run: .venv/ready
 	.venv/bin/randomwalk run n-step-td bandit
 
 test: .venv/ready-test
-	.venv/bin/pytest -q -n auto --dist worksteal
+	$(PYTEST) -m "not slow"
+
+test-slow: .venv/ready-test
+	$(PYTEST) -m slow
 
 lint: .venv/ready-test
 	.venv/bin/ruff check .

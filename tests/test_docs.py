@@ -13,6 +13,7 @@ def text(name):
 
 
 # tests/clients runs the page on other libraries.
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "page",
     [p for p in PAGES if "```python" in p.read_text("utf-8") and p.name != "libraries.md"],

@@ -21,6 +21,7 @@ import agents
 from agents import QLearning, sweep, train
 from agents.running import driver, lanes
 
+pytestmark = pytest.mark.slow
 OWN_LOOP = """
     import gymnasium, agents
     agent = agents.QLearning(gymnasium.make("FrozenLake-v1"), alpha=1)
@@ -95,6 +96,21 @@ def test_the_cache_is_outside_the_package_and_may_be_damaged_or_unwritable(tmp_p
         if p.suffix not in ("", ".py", ".pyc", ".typed")
     ]
     assert [path for path in new if path.stat().st_mtime_ns >= before] == []
+
+
+def test_a_sweep_compiles_one_loop_which_another_process_loads_with_all_that_it_calls(tmp_path):
+    code = """
+    import agents, gym_randomwalk
+    agents.Agent.compile_after = {}
+    found = agents.sweep(agents.NStepTD, "RandomWalk5-v0", runs=3, episodes=4, seed=0)
+    print(float(found.rms_error_avg))
+    """
+    run = partial(python, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)})
+    compiled = run(code.format(0))
+    (saved,) = (path for path in tmp_path.rglob("*") if path.is_file())
+    before = saved.stat().st_mtime_ns
+    assert run(code.format(0)) == compiled == run(code.format("float('inf')"))
+    assert saved.stat().st_mtime_ns == before
 
 
 def test_a_users_class_is_not_cached(tmp_path, monkeypatch):

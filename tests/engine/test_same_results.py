@@ -57,6 +57,23 @@ def test_train_is_alike(cls, settings, budget):
     assert_array_equal(python[1], compiled[1])
 
 
+@pytest.mark.parametrize("cls", [agents.Softmax, agents.GradientBandit])
+def test_a_kept_softmax_notices_a_change_anywhere_in_a_long_row(cls):
+    keywords = {"n_arms": 37, "n_contexts": 2}
+    call = partial(sweep, cls, "BernoulliBandit-v0", runs=2, steps=300, seed=0, env_kwargs=keywords)
+    xarray.testing.assert_identical(*modes(call))
+
+
+def test_runs_that_take_turns_equal_runs_that_do_not():
+    """Their windows grow and their schedules run out, each of which goes back to Python."""
+    settings = {"n": 30, "epsilon": Schedule(lambda t: t**-0.1)}
+    work = {"steps": 26_000, "every": 100, "seed": 0, "keep_runs": True, "env_kwargs": ROUGH}
+    call = partial(sweep, agents.NStepSarsa, WALK, agent_kwargs=settings, **work)
+    in_turn, alone = call(runs=7).reward_runs[:3], call(runs=3).reward_runs
+    assert_array_equal(in_turn, alone)
+    assert np.ptp(alone.values, axis=0).any()
+
+
 @pytest.mark.parametrize("lanes", [0, 3])
 def test_a_loop_of_ones_own_is_alike(lanes):
     def work():
@@ -168,14 +185,14 @@ def test_run_i_has_the_same_arms_for_every_kind_of_agent(env_id):
 def test_an_environment_may_offer_dynamics_or_say_that_it_samples_its_table():
     class Coin:
         def __init__(self):
-            self.flips = np.zeros(1)
+            self.flips, self.prizes = np.zeros(1), (0.25, 1.5)
 
         def reset(self, rng):
             return 0
 
         def step(self, action, rng):
             self.flips[0] += 1
-            return 0, self.flips[0] + action, rng.random() < 0.5, False
+            return 0, self.flips[0] + self.prizes[action], rng.random() < 0.5, False
 
     class Offering(gymnasium.Env):
         metadata = {"step_is_dynamics": True, "render_modes": []}  # noqa: RUF012

@@ -9,6 +9,8 @@ from helpers import CLIFF, PREDICTION, assert_near
 
 import agents
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize(
     ("env_id", "episodes"), [("RandomWalk5-v0", 20_000), ("FrozenLake-v1", 1500)]

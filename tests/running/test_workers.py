@@ -17,6 +17,8 @@ from helpers import PlainTD, python, walk5
 import agents
 from agents.sweeping import workers
 
+pytestmark = pytest.mark.slow
+
 
 def sweeps(**options):
     return [
