@@ -49,23 +49,21 @@ def _form(function: object, result: types.Type) -> Callable[[Callable[..., Value
 def _fold(
     builder: IRBuilder, step: Callable[..., Value], start: Value, pad: float, *rows: Value
 ) -> Value:
-    """Pass each sixteen entries of some rows, and their first place, through `step`."""
-    state, length = cgutils.alloca_once_value(builder, start), rows[0].nitems
+    """Pass some rows through `step`, with the first place: the odd entries, then each sixteen."""
+    length = rows[0].nitems
+    odd = builder.and_(length, _WORD(_LANES - 1))
+    bits = builder.trunc(builder.sub(builder.shl(_WORD(1), odd), _WORD(1)), ir.IntType(_LANES))
+    mask = builder.bitcast(bits, ir.VectorType(ir.IntType(1), _LANES))
 
-    def take(i: Value) -> None:
-        count = call(builder, "llvm.umin.i64", _WORD, builder.sub(length, i), _WORD(_LANES))
-        bits = builder.trunc(
-            builder.sub(builder.shl(_WORD(1), count), _WORD(1)), ir.IntType(_LANES)
-        )
-        mask = builder.bitcast(bits, ir.VectorType(ir.IntType(1), _LANES))
-        rest = ir.IntType(32)(8), mask, _FLOATS([pad] * _LANES)
-        places = (builder.bitcast(builder.gep(r.data, [i]), _FLOATS.as_pointer()) for r in rows)
-        entries = [call(builder, "llvm.masked.load.v16f64.p0", _FLOATS, p, *rest) for p in places]
+    def places(i: Value) -> list[Value]:
+        return [builder.bitcast(builder.gep(row.data, [i]), _FLOATS.as_pointer()) for row in rows]
+
+    rest = ir.IntType(32)(8), mask, _FLOATS([pad] * _LANES)
+    first = [call(builder, "llvm.masked.load.v16f64.p0", _FLOATS, p, *rest) for p in places(_WORD(0))]
+    state = cgutils.alloca_once_value(builder, step(start, _WORD(0), *first))
+    with cgutils.for_range_slice(builder, odd, length, _WORD(_LANES)) as (i, _):
+        entries = [builder.load(place, align=8) for place in places(i)]
         builder.store(step(builder.load(state), i, *entries), state)
-
-    take(_WORD(0))  # Outside the loop, since most rows have no more.
-    with cgutils.for_range_slice(builder, _WORD(_LANES), length, _WORD(_LANES)) as (i, _):
-        take(i)
     return builder.load(state)
 
 
