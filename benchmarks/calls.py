@@ -36,10 +36,10 @@ def stepping(env_id, **keywords):
 
 def steps():
     for size, lake in (5, "FrozenLake-v1"), (19, "FrozenLake8x8-v1"):
-        peers = {"FrozenLake": (stepping(lake), 5), "gym-classics": (stepping(f"{size}Walk-v0"), 3)}
+        peers = {"FrozenLake": stepping(lake), "gym-classics": stepping(f"{size}Walk-v0")}
         compare("walk `step`", f"{size} states", stepping(f"RandomWalk{size}-v0"), peers, STEPS)
     for arms in 10, 1000:
-        peer = {"buffalo-gym": (stepping("Buffalo-v0", arms=arms), 8)}
+        peer = {"buffalo-gym": stepping("Buffalo-v0", arms=arms)}
         compare(
             "bandit `step`",
             f"{arms:,} arms",
@@ -61,9 +61,7 @@ def vector_steps():
             for _ in range(500):
                 env.step(actions)
 
-        peer = {
-            "gymnax": (gymnax_job(lanes, jax.numpy.asarray(actions)), 3 if lanes == 4096 else None)
-        }
+        peer = {"gymnax": gymnax_job(lanes, jax.numpy.asarray(actions))}
         compare("vector bandit `step`", f"{lanes:,} lanes", job, peer, 500)
 
 
@@ -101,9 +99,7 @@ def choosing():
             for reward in rewards:
                 peer.partial_fit([peer.predict()], [reward])
 
-        compare(
-            "`act` and `update`", f"{arms} arms", ours, {"MABWiser": (theirs, 25)}, len(rewards)
-        )
+        compare("`act` and `update`", f"{arms} arms", ours, {"MABWiser": theirs}, len(rewards))
 
 
 def training():
@@ -121,5 +117,5 @@ def training():
             with contextlib.redirect_stderr(io.StringIO()):
                 learn()
 
-        work, peer = "`train`, Q-learning", {"bettermdptools": (theirs, 3)}
+        work, peer = "`train`, Q-learning", {"bettermdptools": theirs}
         compare(work, f"{size} states, {episodes:,} episodes", ours, peer)

@@ -50,7 +50,8 @@ def regret_agents():
             f"{cls.__name__} sweep on one core, a pull",
             f"10 arms, {PULLS:,} pulls",
             ours,
-            {"SMPyBandits": (partial(their_regret, peer), 50, THEIR_RUNS * PULLS)},
+            {"SMPyBandits": partial(their_regret, peer)},
             RUNS * PULLS,
             rounds=3,
+            peers_per={"SMPyBandits": THEIR_RUNS * PULLS},
         )

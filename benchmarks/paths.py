@@ -48,14 +48,14 @@ def swept(agent, env, runs, steps):
 
 def per_step(work, size, ours, peers):
     """Like `compare`, for jobs of unequal sizes."""
-    scaled = {name: (job, target, steps) for name, ((job, steps), target) in peers.items()}
-    compare(work, size, ours[0], scaled, ours[1], rounds=3)
+    jobs, steps = ({name: peer[i] for name, peer in peers.items()} for i in (0, 1))
+    compare(work, size, ours[0], jobs, ours[1], rounds=3, peers_per=steps)
 
 
 def subclasses():
     peers = {
-        "`act` and `update`": (swept(Plain, TESTBED, 300, 1000), 100),
-        "`EpsilonGreedy`": (swept(agents.EpsilonGreedy, TESTBED, 4000, 1000), 0.67),
+        "`act` and `update`": swept(Plain, TESTBED, 300, 1000),
+        "`EpsilonGreedy`": swept(agents.EpsilonGreedy, TESTBED, 4000, 1000),
     }
     per_step("a user's subclass, a pull", "4,000 runs", swept(Subclass, TESTBED, 4000, 1000), peers)
 
@@ -64,7 +64,7 @@ def toy_text():
     for stem in "CliffWalking", "FrozenLake", "Taxi":
         env_id = next(name for name in gymnasium.registry if name.startswith(f"{stem}-"))
         wrapped = partial(_wrapped, env_id)
-        peer = {"through Gymnasium": (swept(agents.QLearning, wrapped, 16, 15_000), 100)}
+        peer = {"through Gymnasium": swept(agents.QLearning, wrapped, 16, 15_000)}
         ours = swept(agents.QLearning, env_id, 400, 15_000)
         per_step("Q-learning sweep, a step", stem, ours, peer)
 
@@ -76,12 +76,12 @@ def _wrapped(env_id):
 def long_runs():
     falling = partial(agents.EpsilonGreedy, epsilon=agents.Schedule(lambda t: t**-0.5))
     for name, agent in ("UCB", agents.UCB), ("scheduled ε", falling):
-        peer = {"2,000 runs of 500": (swept(agent, TESTBED, 2000, 500), 0.5)}
+        peer = {"2,000 runs of 500": swept(agent, TESTBED, 2000, 500)}
         per_step(
             f"{name} sweep, a pull", "10 runs of 100,000", swept(agent, TESTBED, 10, 10**5), peer
         )
     for cls, env_id in (agents.QLearning, "RandomWalk19-v0"), (agents.UCB, "GaussianBandit-v0"):
         env = gymnasium.make(env_id)
-        peer = {"own loop": ((partial(own_loop, cls, env, 10**5), 10**5), 20)}
+        peer = {"own loop": (partial(own_loop, cls, env, 10**5), 10**5)}
         ours = partial(trained, cls, env, 10**6), 10**6
         per_step(f"`train`, {cls.__name__}, a step", "1,000,000 steps", ours, peer)

@@ -69,7 +69,7 @@ def command():
             "`randomwalk run n-step-td`",
             "whole process",
             ours,
-            {"JAX script": (theirs, 1)},
+            {"JAX script": theirs},
             rounds=3,
         )
 

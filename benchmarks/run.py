@@ -27,6 +27,6 @@ if __name__ == "__main__":
     agents.Agent.compile_after = 0  # So the first call compiles, and no timed one does.
     chosen = [part for name, part in PARTS.items() if name in (sys.argv[1:] or PARTS)]
     if chosen[0] in BESIDE_PEERS:
-        heading("Beside peers", "Work", "Size", "Peer", "Ours", "Peer's", "Ratio", "Target")
+        heading("Beside peers", "Work", "Size", "Peer", "Ours", "Peer's", "Ratio")
     for part in chosen:
         part()

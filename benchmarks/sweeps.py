@@ -50,21 +50,18 @@ def check(ours, sem, theirs):
 
 def walks():
     kinds = (
-        ("n-step", agents.NStepTD, "n", NS, {100: 3, 1000: 6}),
-        ("TD(lambda)", agents.TDLambda, "lambda_", LAMBDAS, {100: 2, 1000: 2}),
+        ("n-step", agents.NStepTD, "n", NS),
+        ("TD(lambda)", agents.TDLambda, "lambda_", LAMBDAS),
     )
-    for (name, cls, key, values, target), size, runs in product(kinds, (9, 19), (100, 1000)):
+    for (name, cls, key, values), size, runs in product(kinds, (9, 19), (100, 1000)):
         ours, peers = partial(walk_sweep, cls, key, values, size, runs), {}
-        for label, form, aim in (
-            ("JAX", jax_peers.per_run, None),
-            ("JAX, by hand", jax_peers.by_hand, target[runs]),
-        ):
+        for label, form in ("JAX", jax_peers.per_run), ("JAX, by hand", jax_peers.by_hand):
             one = partial(form, key, size, runs, EPISODES, alphas=ALPHAS)
-            peers[label] = partial(jax_peers.across, one, values), aim
+            peers[label] = partial(jax_peers.across, one, values)
         if (key, size, runs) == ("n", 9, 1000):
-            peers["plain Python"] = partial(plain_python, size, runs), None
+            peers["plain Python"] = partial(plain_python, size, runs)
         found = ours().isel(alpha=9)
-        for job, _ in peers.values():
+        for job in peers.values():
             check(found.rms_error_avg.values, found.rms_error_avg_sem.values, job()[:, 9])
         compare(f"{name} sweep", f"{size} states, {runs:,} runs", ours, peers, rounds=3)
 
@@ -87,6 +84,4 @@ def bandits():
         found = ours()
         check(found.reward_avg.values, found.reward_avg_sem.values, theirs()[..., 0].mean(axis=1))
         work = f"{cls.__name__} sweep, {'Gaussian' if gaussian else 'binomial'}, a pull"
-        compare(
-            work, f"{arms} arms, {runs:,} runs", ours, {"JAX": (theirs, 2)}, 1000 * runs, rounds=3
-        )
+        compare(work, f"{arms} arms, {runs:,} runs", ours, {"JAX": theirs}, 1000 * runs, rounds=3)

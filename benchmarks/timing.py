@@ -34,11 +34,10 @@ def heading(title, *columns):
     print("|" + "---|" * len(columns))
 
 
-def compare(work, size, ours, peers, per=1, rounds=5):
-    """Print a row for each peer, given as {name: (job, the ratio aimed at[, its own `per`])}."""
-    mine, *theirs = seconds(ours, *(job for job, *_ in peers.values()), rounds=rounds)
+def compare(work, size, ours, peers, per=1, rounds=5, peers_per=None):
+    """Print a row for each peer's job. Times are for one of `per` units, or of a peer's own."""
+    mine, *theirs = seconds(ours, *peers.values(), rounds=rounds)
     mine /= per
-    for (name, (_, target, *own)), taken in zip(peers.items(), theirs, strict=True):
-        taken /= own[0] if own else per
-        aim = "" if target is None else f"{target}x" + (", missed" if taken / mine < target else "")
-        row(work, size, name, duration(mine), duration(taken), f"{taken / mine:.1f}x", aim)
+    for name, taken in zip(peers, theirs, strict=True):
+        taken /= peers_per[name] if peers_per else per
+        row(work, size, name, duration(mine), duration(taken), f"{taken / mine:.1f}x")

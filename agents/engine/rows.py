@@ -59,7 +59,9 @@ def _fold(
         return [builder.bitcast(builder.gep(row.data, [i]), _FLOATS.as_pointer()) for row in rows]
 
     rest = ir.IntType(32)(8), mask, _FLOATS([pad] * _LANES)
-    first = [call(builder, "llvm.masked.load.v16f64.p0", _FLOATS, p, *rest) for p in places(_WORD(0))]
+    first = [
+        call(builder, "llvm.masked.load.v16f64.p0", _FLOATS, p, *rest) for p in places(_WORD(0))
+    ]
     state = cgutils.alloca_once_value(builder, step(start, _WORD(0), *first))
     with cgutils.for_range_slice(builder, odd, length, _WORD(_LANES)) as (i, _):
         entries = [builder.load(place, align=8) for place in places(i)]
