@@ -136,7 +136,7 @@ class Driver:
 
     def finish(self, report: Report) -> None:
         """Do all that is left."""
-        block, status, steps = self.block, loop.PAUSED, 4096 if self.kernel else 256
+        block, status, steps = self.block, loop.PAUSED, 1024 if self.kernel else 256
         lead = block.turns[0]
         while status != loop.DONE:
             self.compile_if_due()
