@@ -157,7 +157,7 @@ def _only(info: Info, lanes: Flags) -> Info:
     return {key: values * lanes for key, values in info.items()} if info and lanes.any() else {}
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _all_within(actions: Ints, n: int) -> bool:
     inside = True
     for i in range(len(actions)):
@@ -165,7 +165,7 @@ def _all_within(actions: Ints, n: int) -> bool:
     return inside
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _tick(
     limits: tuple[int, int],
     any_resetting: bool,

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.core import checks
+from agents.core.arrays import Ints
 from agents.core.fields import Part, Setting, Table, WholeNumbers
 from agents.core.inventory import Inventory
 from agents.engine.blueprint import SHARED, Path, blueprint
@@ -29,7 +30,9 @@ class Memory:
         self.inventory = inventory
         self.plan = plan = blueprint(cls, tuple(inventory.entries.items()), width)
         self.layout = plan.layouts[()]
-        self.rows = aligned((checks.table_size(learners, plan.words // 8)[0], plan.words), np.int64)
+        self.rows: Ints = aligned(
+            (checks.table_size(learners, plan.words // 8)[0], plan.words), np.int64
+        )
         self.outside: dict[Path, NDArray[Any]] = {
             path: aligned((learners, *shape), dtype)
             for path, (kind, dtype, shape, _) in plan.entries.items()
@@ -42,14 +45,19 @@ class Memory:
                 self.outside[path] = value
         self.fill(("_stride",), 8 * plan.words)
 
+    @property
+    def learned(self) -> Ints:
+        """A view of the rows' numbers and tables, without the addresses."""
+        return self.rows[:, self.plan.first_data :]
+
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"rows": self.rows[:, self.plan.first_data :].copy()}
+        return vars(self) | {"rows": self.learned.copy()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """Take new arrays: those of a pickle may be read-only maps of a file."""
         vars(self).update(state)
         self.rows = aligned((len(state["rows"]), self.plan.words), np.int64)
-        self.rows[:, self.plan.first_data :] = state["rows"]
+        self.learned[:] = state["rows"]
         self.outside = {
             path: np.array(array, order="C") if self.plan.entries[path].kind == "scratch" else array
             for path, array in self.outside.items()

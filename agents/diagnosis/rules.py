@@ -144,14 +144,8 @@ def make_rule(scope: Scope, changed: Change, n_actions: int) -> Rule:
     rule, names, unused = _kept_rule(scope, changed, n_actions)
     for name in vars(rule).keys() - names:
         delattr(rule, name)
-    _learned(rule)[...] = unused
+    rule._memory.learned[...] = unused
     return rule
-
-
-def _learned(rule: Rule) -> Ints:
-    """Return a view of a rule's numbers and tables."""
-    words: Ints = rule._memory.rows[:, rule._memory.plan.first_data :]
-    return words
 
 
 @lru_cache(maxsize=64)
@@ -161,7 +155,7 @@ def _kept_rule(scope: Scope, changed: Change, n_actions: int) -> tuple[Rule, set
     settings = scope.settings | dict(changed.settings)
     rule: Rule = cls(scope.envs[n_actions], seed=0, **{k: settings[k] for k in known & {*settings}})
     rule.begin()
-    return rule, set(vars(rule)), _learned(rule).copy()
+    return rule, set(vars(rule)), rule._memory.learned.copy()
 
 
 @lru_cache(maxsize=2048)

@@ -42,11 +42,8 @@ def bulk_driver(
     block.fresh = np.zeros((turns, 6 + len(states[0]), 4), np.int64)
     driver.compile()
     for run, state, rows in zip(runs, states, block.fresh, strict=True):
-        memory = run.agent._memory
-        parts = [
-            memory.rows[0, memory.plan.first_data :],
-            *(_words(driver, x) for x in [run.ledger, run.ledger.sums, *state]),
-        ]
+        parts = [run.agent._memory.learned[0]]
+        parts += [_words(driver, x) for x in [run.ledger, run.ledger.sums, *state]]
         unused = [part.copy() for part in parts]
         driver.packed.kept += unused
         copies = [

@@ -140,13 +140,13 @@ class _QuickNormals:
         return out
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _fill_normals(rng: Generator, out: Floats) -> None:
     for i in range(len(out)):
         out[i] = rng.standard_normal()
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _look_up(
     means: Floats, best: Floats, contexts: Ints, arms: Ints, terminate: bool
 ) -> tuple[Floats, Floats, Flags]:
@@ -177,7 +177,7 @@ def _payer(pay: Pay, setting: float) -> Callable[[Floats, Floats], None]:
     return numba.njit(payer, error_model="numpy")  # type: ignore[no-any-return]
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _find_best(means: Floats, best: Floats) -> None:
     """Do `means.max(axis=-1)`, at which NumPy is slow when that axis is short."""
     for lane, context in np.ndindex(best.shape):

@@ -16,7 +16,7 @@ from gym_randomwalk.vector import NativeVectorEnv, Seed
 _pick = numba.njit(pick, inline="always")
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _pick_in_lanes(edges: Floats, bounds: Ints, rows: Ints, uniforms: Floats) -> Ints:
     picked = np.empty(len(rows), np.int64)
     for i in range(len(rows)):

@@ -15,7 +15,7 @@ from gym_randomwalk.walk.scene import WalkScene
 _move, _distance = (numba.njit(f, inline="always") for f in (move, distance))
 
 
-@numba.njit  # type: ignore[untyped-decorator]
+@numba.njit
 def _move_lanes(
     layout: Layout, slip: float, max_jump: int, states: Ints, actions: Ints, uniforms: Floats
 ) -> tuple[Floats, Flags]:
