@@ -24,6 +24,7 @@ def varied(cls):
     return {name: value for name, value in settings.items() if hasattr(cls, name)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cls", TABULAR)
 def test_every_agent_sweeps_alike(cls):
     work = {"episodes": 4, "env_kwargs": ROUGH, "keep_values": cls in PREDICTION}
