@@ -83,6 +83,23 @@ def test_actions_that_belie_the_policy_leave_the_score_out(cls):
     assert np.isnan(found.rms_error_avg).values.tolist() == [False, True]
 
 
+@pytest.mark.parametrize("after", [np.inf, 0])
+def test_a_subclass_is_tried_in_every_state_however_short_the_work(after):
+    class Leaning(agents.Agent):
+        compile_after = after
+        gamma: float = 1.0
+        right: float = 0.5
+        V = agents.table("state")
+
+        def choose(self, s):
+            return self.rng.random() < (self.right if s == 1 else 0.5)
+
+    assert "rms_error" in agents.train(Leaning(walk5(), seed=0), walk5(), episodes=1, seed=0)
+    with pytest.warns(UserWarning, match="true_values"):
+        found = agents.train(Leaning(walk5(), right=0.8, seed=0), walk5(), episodes=1, seed=0)
+    assert "rms_error" not in found
+
+
 def test_a_policy_that_drifts_is_caught_by_the_real_actions():
     class Tires(PlainTD):
         def act(self, obs):

@@ -138,6 +138,18 @@ class Agent(Learner):
             self._prepare(0, is_open)
         self._idle = 0
 
+    def _has_base_calls(self) -> bool:
+        """Return whether `act` and `update` are the base class's, and so only wrap `calls`."""
+        own = vars(self).keys() & {"act", "update"}
+        return not own and (type(self).act, type(self).update) == (Agent.act, Agent.update)
+
+    def _act_in_states(self, states: Ints) -> Ints:
+        """Return a single agent's action for each state. Both count from 0."""
+        actions = np.empty(len(states), INT)
+        while self._code(calls.act_in_states)(states, actions):
+            self._prepare(1)
+        return actions
+
     def _shown(self, name: str, table: Floats | None = None) -> NDArray[Any]:
         """Return a read-only copy of a table, indexed as an observation is."""
         copy, first = read_only(getattr(self, name) if table is None else table), bool(self._lanes)
@@ -215,8 +227,11 @@ class Agent(Learner):
 
     def _call(self, function: Callable[..., int], *arguments: object) -> int:
         """Call one of `calls`: compiled, once it has been called often enough."""
-        kernel, gate = self._kernels.get(function), gate_for(function, self._memory.layout)
-        if kernel is None or (kernel.call and kernel.watch.has_changed()):
+        kernel = self._kernels.get(function)
+        if kernel and kernel.call and not kernel.watch.has_changed():
+            return kernel.call(self._place[1], *arguments)
+        gate = gate_for(function, self._memory.layout)
+        if kernel is None or kernel.call:
             gate.notice_changes()
             kernel = None
             self._kernels.pop(function, None)
@@ -227,7 +242,8 @@ class Agent(Learner):
         began = time.perf_counter()
         with np.errstate(all="ignore"):  # As in compiled code, a diverging table is no error.
             result = function(self, *arguments)
-        gate.count(self._lanes or 1, time.perf_counter() - began)
+        steps = len(arguments[-1]) if isinstance(arguments[-1], np.ndarray) else 1
+        gate.count(steps, time.perf_counter() - began)
         return result
 
     def _compile(self, function: Callable[..., int], examples: tuple[object, ...]) -> Kernel:

@@ -17,6 +17,15 @@ def act(agent: Learner, s: int) -> int:
     return agent._choose(s) if agent._ready(1) else NOT_READY
 
 
+def act_in_states(agent: Learner, states: Ints, out: Ints) -> int:
+    """Write an action for each of many states in turn."""
+    if not agent._ready(1):
+        return NOT_READY
+    for i in range(len(states)):
+        out[i] = agent._choose(int(states[i]))
+    return 0
+
+
 def update(
     agent: Learner, s: int, a: int, r: float, s2: int, terminated: bool, truncated: bool
 ) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import FunctionType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -43,6 +43,9 @@ class Inventory:
         self.values: dict[Path, Any] = {}
         counts = {"n_states": sizes["state"], "n_actions": sizes["action"], "_stride": 0}
         self._declare((), fields, counts)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # It never changes.
 
     def _declare(
         self, path: Path, fields: Mapping[str, Field | Part], own: Mapping[str, object]

@@ -6,9 +6,9 @@ afresh by copying all but the addresses from an unused row.
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from agents.engine.layout import Layout, Slot, wide
+from agents.engine.layout import Layout, Slot, layout_of, wide
 
 SHARED = ("rng", "n_states", "n_actions", "_crowded")  # by a learner and its parts
 _ARRAYS = ("array", "shared", "scratch")  # The last two lie outside the row.
@@ -60,6 +60,9 @@ class Blueprint:
     def __reduce__(self) -> tuple[object, ...]:
         return Blueprint, self._arguments
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self  # It never changes.
+
     def _lay_out(self, cls: type, path: Path) -> Layout:
         slots = []
         for here, (kind, detail, shape, _) in self.entries.items():
@@ -75,7 +78,7 @@ class Blueprint:
             slots.append(
                 Slot(here[-1], kind, self.headers.get(here, self.data.get(here, 0)), detail)
             )
-        return self.layouts.setdefault(path, Layout(cls, tuple(slots)))
+        return self.layouts.setdefault(path, layout_of(cls, tuple(slots)))
 
 
 blueprint = lru_cache(256)(Blueprint)

@@ -2,7 +2,6 @@
 
 import ctypes
 import struct
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from types import FunctionType
@@ -63,7 +62,7 @@ class Layout:
         return self._hash
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Layout, (self.cls, self.slots)  # A class has another hash in another process.
+        return layout_of, (self.cls, self.slots)  # A class has another hash in another process.
 
     @cached_property
     def _hash(self) -> int:
@@ -76,9 +75,10 @@ class Layout:
         return tuple(dict.fromkeys(sum(held, (self.cls,))))
 
 
-_layout: Callable[..., Layout] = lru_cache(1024)(
-    lambda cls, slots: Layout(cls, tuple(Slot(*slot) for slot in slots))
-)
+@lru_cache(1024)
+def layout_of(cls: Any, slots: tuple[tuple[Any, ...], ...]) -> Layout:
+    """Return a layout. Equal ones are mostly one object, which makes them quick to compare."""
+    return Layout(cls, tuple(Slot(*slot) for slot in slots))
 
 
 def wide(width: int) -> np.dtype[np.generic]:
@@ -143,13 +143,16 @@ class Packed:
         if hasattr(value, "_struct"):
             return value._struct()  # type: ignore[no-any-return]
         if id(value) not in self._found:
-            self._found[id(value)] = _layout(object, ()), 0  # for one that refers back to it
+            self._found[id(value)] = layout_of(object, ()), 0  # for one that refers back to it
             slots, words = [], [0]
             for name, entry in vars(value).items():
                 if found := self._slot(entry):
                     slots.append((name, found[0], len(words), found[1]))
                     words += found[2]
-            layout, array = _layout(type(value), tuple(slots)), aligned((len(words),), np.int64)
+            layout, array = (
+                layout_of(value.__class__, tuple(slots)),
+                aligned((len(words),), np.int64),
+            )
             array[:] = words
             self._copies[id(value)] = value, layout, array
             self._found[id(value)] = layout, address_of(array)

@@ -67,25 +67,18 @@ class _ShownTable:
         return read_table(table, self._axes).ravel()[where]
 
 
-def has_base_calls(cls: type[Agent]) -> bool:
-    """Return whether a class leaves `act` and `update` as the base class has them."""
-    return (cls.act, cls.update) == (Agent.act, Agent.update)
-
-
 def own_table(agent: object, like: Agent | None = None) -> Any:
     """Return the flat table that `values` or `q` shows, or None unless the loop can stand for it.
 
     It can where `act` and `update` are the base class's, and that table is one that it declares. An
     agent with many step sizes cannot show its table, so the one that it is `like` is asked.
     """
-    if not isinstance(agent, Agent) or vars(agent).keys() & {"act", "update"}:
-        return None
-    if not has_base_calls(cls := type(agent)):
+    if not (isinstance(agent, Agent) and agent._has_base_calls()):
         return None
     if (name := table_name(like or agent)) is None:
         return np.zeros(0)
     if name not in agent._cells:
-        shows = getattr(getattr(cls, name, None), "fget", None)
+        shows = getattr(getattr(type(agent), name, None), "fget", None)
         is_ours = getattr(shows, "__module__", "").startswith("agents.")
         name = {"values": "V", "q": "Q"}[name] if is_ours else ""
     table = agent._cells.get(name)

@@ -69,8 +69,9 @@ def trial_conduct(agent: object, env: Env, model: Model, policy: Floats) -> Cond
     with suppress(Exception), own_generators(0):  # Then the real actions are the only evidence.
         trial, last = Trial(agent, env), int(model.exits.argmax())
         asked = (states * (_TRIAL_ACTIONS // len(states) + 1))[:_TRIAL_ACTIONS]
-        chosen = np.array([trial.act(s) for s in asked], int)
+        chosen = trial.acts(asked)
         if (chosen == chosen[0]).all():  # It may hold to an action until its next update.
             chosen = np.array([trial.episode((s, 0.0), last=last) for s in asked], int)
-        np.add.at(taken, (asked, chosen.reshape(len(asked), -1)[:, 0] - model.actions.start), 1)
+        actions = chosen.reshape(len(asked), -1)[:, 0] - model.actions.start
+        np.add.at(taken, (np.array(asked), actions), 1)
     return Conduct.of(taken, policy)

@@ -7,8 +7,9 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
-from agents.core.arrays import Floats
-from agents.core.spaces import Env, is_next_step, spans
+from agents.core.agent import Agent
+from agents.core.arrays import Floats, Ints
+from agents.core.spaces import INT, Env, is_next_step, spans
 from agents.running.tables import read_table
 
 
@@ -31,6 +32,12 @@ class Trial:
     def act(self, s: int) -> object:
         """Return an action in state `s`, or one for each lane."""
         return self.agent.act(self._spread(s + self._observations.start))
+
+    def acts(self, states: list[int]) -> Ints:
+        """Return what `act` gives in each of these states in turn."""
+        if isinstance(self.agent, Agent) and self.agent._has_base_calls() and not self._lanes:
+            return self.agent._act_in_states(np.array(states, INT)) + self._actions.start
+        return np.array([self.act(s) for s in states], INT)
 
     def episode(self, *steps: tuple[int, float], last: int) -> object:
         """Feed (state, reward) steps that terminate in state `last`. Return the last action."""

@@ -15,7 +15,7 @@ from agents.core.checks import show
 from agents.core.global_state import own_generators
 from agents.core.settings import describe
 from agents.core.spaces import Env
-from agents.running.driver import has_base_calls, takes_shortcut
+from agents.running.driver import takes_shortcut
 from agents.running.tables import table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
@@ -109,7 +109,7 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     env: Env = source.probe
     if variant.alphas is not None:
         cls._declared["alpha"].numbers(variant.alphas, "alpha")
-    is_plain = _is_agent(cls) and has_base_calls(cls)
+    is_plain = _is_agent(cls) and (cls.act, cls.update) == (Agent.act, Agent.update)
     if takes_lanes := not is_plain and bool(getattr(cls, "vectorized", False)):
         env = source.vector(Streams(0, range(1)), 1, scorer is not None)
     with nullcontext() if _is_declared(cls) else own_generators(0):
