@@ -117,6 +117,22 @@ def test_a_policy_that_is_shown_and_followed_is_scored(policy):
     assert_allclose(basis(found)["policy"], LEANING)
 
 
+@pytest.mark.parametrize("kind", [bool, np.bool_, np.int8, np.array])
+def test_an_action_of_any_whole_type_is_counted_and_learned_from_as_its_number(kind):
+    class Shown(PlainTD):
+        policy, given = LEANING, int
+
+        def act(self, obs):
+            return self.given(int(self.rng.random() < 0.9))
+
+        def update(self, obs, action, *rest):
+            assert np.arange(2)[action].shape == ()  # A bool would index as a mask.
+            super().update(obs, action, *rest)
+
+    found = trained(type("Typed", (Shown,), {"given": staticmethod(kind)}), episodes=2000)
+    assert_array_equal(found.rms_error, trained(Shown, episodes=2000).rms_error)
+
+
 def test_true_values_need_no_model():
     doubled, exact = wrappers.TransformReward(walk5(), lambda r: 2 * r), np.arange(1, 6) / 3
     wanted = np.sqrt(np.mean((exact - 0.5) ** 2))

@@ -38,17 +38,20 @@ class ByActAndUpdate:
     _lowest, _highest = -math.inf, math.inf
 
     def __init__(self, agent: Any, observations: Span, actions: Span) -> None:
-        self._choose, self._learn = agent.act, agent.update
-        if isinstance(observations, Product) or observations.start or actions.start:
-            member, first = observations.member, actions.start
+        act, first = agent.act, actions.start
+        self._learn = agent.update
+        if isinstance(observations, Product) or observations.start or first:
 
             def obs(s: int) -> object:
-                return member(s + observations.start)
+                return observations.member(s + observations.start)
 
-            self._choose = lambda s: agent.act(obs(s)) - first
+            def act(s: int) -> object:
+                return agent.act(obs(s))
+
             self._learn = lambda s, a, r, s2, *ends: agent.update(
                 obs(s), a + first, r, obs(s2), *ends
             )
+        self._choose = lambda s: act(s) - first  # Even less 0, as that makes a bool a number.
 
     def _ready(self, ahead: int) -> bool:
         return True

@@ -107,7 +107,7 @@ def run_lanes(
         in_step = in_step and not (any_ended and mode is AutoresetMode.NEXT_STEP)
         if mode is AutoresetMode.NEXT_STEP and not in_step:
             real = ~ended
-        if not turns % 32:
+        if not turns % 16:
             if 0 < longest <= length[point < size].max(initial=0):
                 raise endless(longest)
             report(point.sum() / (n * size))
