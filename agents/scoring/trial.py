@@ -31,7 +31,8 @@ class Trial:
 
     def act(self, s: int) -> object:
         """Return an action in state `s`, or one for each lane."""
-        return self.agent.act(self._spread(s + self._observations.start))
+        action = self.agent.act(self._spread(s + self._observations.start))
+        return action if self._lanes else action + 0  # As in `train`, a bool becomes a number.
 
     def acts(self, states: list[int]) -> Ints:
         """Return what `act` gives in each of these states in turn."""
