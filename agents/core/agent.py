@@ -138,10 +138,14 @@ class Agent(Learner):
             self._prepare(0, is_open)
         self._idle = 0
 
+    @classmethod
+    def _inherits_calls(cls) -> bool:
+        """Return whether the class leaves `act` and `update` as the base class has them."""
+        return (cls.act, cls.update) == (Agent.act, Agent.update)
+
     def _has_base_calls(self) -> bool:
         """Return whether `act` and `update` are the base class's, and so only wrap `calls`."""
-        own = vars(self).keys() & {"act", "update"}
-        return not own and (type(self).act, type(self).update) == (Agent.act, Agent.update)
+        return self._inherits_calls() and not vars(self).keys() & {"act", "update"}
 
     def _act_in_states(self, states: Ints) -> Ints:
         """Return a single agent's action for each state. Both count from 0."""
@@ -160,7 +164,13 @@ class Agent(Learner):
         )
 
     def _update_lanes(
-        self, obs: object, action: object, reward: object, next_obs: object, *ends: object
+        self,
+        obs: object,
+        action: object,
+        reward: object,
+        next_obs: object,
+        terminated: object,
+        truncated: object,
     ) -> None:
         n = self._lanes
         arrays = (
@@ -168,7 +178,7 @@ class Agent(Learner):
             lane_array("action", action, n, INT),
             lane_array("reward", reward, n, FLOAT),
             self._observations.numbers("next_obs", next_obs, n),
-            *lane_flags(ends[0], ends[1], n),
+            *lane_flags(terminated, truncated, n),
         )
         fixed = self._observations.start, self._actions.start, self._next_step_mode
         while self._code(calls.update_in_lanes)(*fixed, *arrays):
@@ -181,13 +191,19 @@ class Agent(Learner):
             self._prepare(1, self._idle == 0)
 
     def _refuse(
-        self, obs: object, action: object, reward: object, next_obs: object, *ends: object
+        self,
+        obs: object,
+        action: object,
+        reward: object,
+        next_obs: object,
+        terminated: object,
+        truncated: object,
     ) -> None:
         self._observations.check("obs", obs)
         self._actions.check("action", action)
         self._observations.check("next_obs", next_obs)
         self._check_rewards(checks.real("reward", reward))
-        flags = " and ".join(map(checks.show, ends))
+        flags = f"{checks.show(terminated)} and {checks.show(truncated)}"
         raise ValueError(f"terminated and truncated must be True or False, got {flags}")
 
     def _check_rewards(self, rewards: float | Floats) -> None:

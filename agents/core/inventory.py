@@ -42,7 +42,9 @@ class Inventory:
         self.entries: dict[Path, Entry] = {("rng",): Entry("generator", shape=(0,))}
         self.values: dict[Path, Any] = {}
         counts = {"n_states": sizes["state"], "n_actions": sizes["action"], "_stride": 0}
-        self._declare((), fields, counts)
+        for name, count in counts.items():
+            self._add_fixed((name,), count)
+        self._declare((), fields, {})
 
     def __deepcopy__(self, memo: object) -> Self:
         return self  # It never changes.
@@ -60,7 +62,7 @@ class Inventory:
                 self.entries[here] = Entry("part", type(declared))
                 self._declare(here, declared._fields, vars(declared))
             elif isinstance(declared, Table):
-                self._add_table(here, declared, own if path else {})
+                self._add_table(here, declared, own)
             elif isinstance(declared, Supplied):
                 blank = np.zeros((0,) * declared.ndim, NUMBERS[declared.dtype])
                 self._add_fixed(here, blank)

@@ -46,9 +46,9 @@ class Program:
         watch: The user's values that are frozen into it.
     """
 
-    def __init__(self, layout: Layout, name: str | None = None) -> None:
-        self._layout, self._name, self.watch = layout, name, Watch()
-        self._structs = {layout: structs.Struct(layout, self, name or uuid.uuid4().hex)}
+    def __init__(self, layout: Layout, is_ours: bool = False) -> None:
+        self._layout, self._is_ours, self.watch = layout, is_ours, Watch()
+        self._structs = {layout: structs.Struct(layout, self, self._name(None))}
         self._functions: dict[object, Callable[..., object]] = {}
         self._members: dict[tuple[type, str], tuple[str, object]] = {}
         self._faults: list[str] = []
@@ -66,17 +66,22 @@ class Program:
 
         It checks no types, which would take longer than a whole update.
         """
-        name = cache.name(function, self._layout) if self._name else uuid.uuid4().hex
-        if (result := self._name and cache.load(name)) is None:
+        name = self._name(function)
+        result = cache.load(name) if self._is_ours else None
+        if result is None:
             signature = types.int64, *map(numba.typeof, examples)
             try:
                 result = self._build(function, name, signature, releases_gil)
             except Exception as error:
                 raise CompileError(self._faults[0] if self._faults else reason(error)) from error
-            if self._name:
+            if self._is_ours:
                 cache.save(name, result)
         self._results.append(result)
-        return result.entry_point  # type: ignore[no-any-return, union-attr]
+        return result.entry_point  # type: ignore[no-any-return]
+
+    def _name(self, function: object) -> str:
+        """Return a name that only the same code can share, in this process or another."""
+        return cache.name(function, self._layout) if self._is_ours else uuid.uuid4().hex
 
     def _build(
         self, function: object, name: str, signature: tuple[object, ...], releases_gil: bool
@@ -97,8 +102,9 @@ class Program:
     def struct(self, layout: Layout) -> structs.Struct:
         """Return the type of the object, or of one that it holds."""
         if layout not in self._structs:
-            own = structs.Struct(layout, self, uuid.uuid4().hex)
-            self._structs[layout] = _shared(layout).struct(layout) if _all_ours(layout) else own
+            if _all_ours(layout):
+                return self._structs.setdefault(layout, _shared(layout).struct(layout))
+            self._structs[layout] = structs.Struct(layout, self, uuid.uuid4().hex)
         return self._structs[layout]
 
     def member(self, cls: type, name: str) -> tuple[str, object]:
@@ -187,7 +193,7 @@ class Program:
 
 @functools.cache
 def _shared(layout: Layout) -> Program:
-    return Program(layout, cache.name(None, layout))
+    return Program(layout, is_ours=True)
 
 
 def _package(value: object) -> str:

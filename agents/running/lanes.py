@@ -18,7 +18,6 @@ from agents.running.tables import table_name
 from agents.scoring.conduct import Conduct
 from agents.scoring.scorer import Truth
 
-_ALL = slice(None)
 _LONGEST = 250_000  # A vector step takes several times as long as a single one.
 
 
@@ -69,7 +68,7 @@ def run_lanes(
             earned += rewards * real
             length += real
         turns += 1
-        due: slice | Ints = _ALL  # the lanes that reach a point
+        due: slice | Ints = slice(None)  # the lanes that reach a point
         if in_step:
             point.fill(turns)
         else:
@@ -84,7 +83,7 @@ def run_lanes(
         )
         if is_spending and can_pause:
             agent._pause(point == size)
-        if in_step or point[due].size:
+        if isinstance(due, slice) or len(due):
             # A later point overwrites one that is not kept.
             place = ((turns if in_step else point[due]) - 1) // budget.every
             found = (
@@ -104,9 +103,8 @@ def run_lanes(
             earned[ended] = length[ended] = 0
             if mode is AutoresetMode.DISABLED:
                 obs = read(env.reset(options={"reset_mask": ended.copy()})[0])
-        in_step = in_step and not (any_ended and mode is AutoresetMode.NEXT_STEP)
-        if mode is AutoresetMode.NEXT_STEP and not in_step:
-            real = ~ended
+        if mode is AutoresetMode.NEXT_STEP and (any_ended or not in_step):
+            real, in_step = ~ended, False
         if not turns % 16:
             if 0 < longest <= length[point < size].max(initial=0):
                 raise endless(longest)

@@ -59,7 +59,7 @@ def make_axis(name: str, given: Iterable[object]) -> Axis:
     """Return an axis whose coordinates netCDF can store: all numbers, all bools, or else text."""
     values = [_rounded(value) for value in given]
     kinds = {type(value) for value in values}
-    if kinds == {bool} or (all(type(v) is int and abs(v) < 2**31 for v in values)):
+    if kinds == {bool} or all(type(v) is int and abs(v) < 2**31 for v in values):
         coordinates = np.array(values)
     elif kinds <= {int, float}:
         coordinates = np.array(values, float)

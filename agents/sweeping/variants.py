@@ -109,7 +109,7 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     env: Env = source.probe
     if variant.alphas is not None:
         cls._declared["alpha"].numbers(variant.alphas, "alpha")
-    is_plain = _is_agent(cls) and (cls.act, cls.update) == (Agent.act, Agent.update)
+    is_plain = _is_agent(cls) and cls._inherits_calls()
     if takes_lanes := not is_plain and bool(getattr(cls, "vectorized", False)):
         env = source.vector(Streams(0, range(1)), 1, scorer is not None)
     with nullcontext() if _is_declared(cls) else own_generators(0):

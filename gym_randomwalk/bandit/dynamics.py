@@ -66,9 +66,9 @@ class Bandit:
     def step(self, arm: int, rng: Generator) -> tuple[int, float, bool, bool]:
         """Return the next context, the reward, and the two end flags."""
         arms, context = self.arms, self.context
-        if self.best[context] != self.best[context]:
-            self.find_best(context)
         mean, best = float(self.means[context, arm]), float(self.best[context])
+        if best != best:
+            best = self.find_best(context)
         self.regret, self.optimal = best - mean, best == mean
         chance = arms.chance(rng, mean, arms.setting)
         if len(arms.noises) > 0:
@@ -81,9 +81,10 @@ class Bandit:
         return self.context, reward, arms.terminate, False
 
     @seldom
-    def find_best(self, context: int) -> None:
-        """Note a context's best mean."""
-        self.best[context] = self.means[context].max()
+    def find_best(self, context: int) -> float:
+        """Note a context's best mean, and return it."""
+        self.best[context] = best = float(self.means[context].max())
+        return best
 
     @seldom
     def move_on(self) -> None:
