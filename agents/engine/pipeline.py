@@ -3,12 +3,10 @@
 from types import FunctionType
 
 from llvmlite import binding
-from numba.core import codegen, compiler, ir, types
-from numba.core.annotations.type_annotations import TypeAnnotation
+from numba.core import codegen, compiler
 from numba.core.compiler import CompileResult
-from numba.core.errors import TypingError
 
-from agents.engine import structs
+from agents.engine import mismatches
 from agents.engine.sources import is_ours
 
 
@@ -83,29 +81,10 @@ class Pipeline(compiler.Compiler):
             return super().compile_extra(function)
         try:
             result = super().compile_extra(function)
-            _check_assignments(result.type_annotation)
+            mismatches.check(result.type_annotation)
         except Exception as error:
             line = getattr(getattr(error, "loc", None), "line", None)
             where = place(function, line)
             self._faults.append(f"{where}: {reason(error)}")
             raise
         return result
-
-
-def _check_assignments(typed: TypeAnnotation) -> None:
-    """Refuse what Numba would do otherwise than Python, such as rounding a float to fit."""
-    for step in (step for block in typed.blocks.values() for step in block.body):
-        if not isinstance(step, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
-            continue
-        target, value = (typed.typemap[each.name] for each in (step.target, step.value))
-        if isinstance(step, ir.SetAttr) and isinstance(target, structs.Struct):
-            slot = target.slots.get(step.attr)
-            if not slot or (slot.kind == "array" and "_stride" not in target.slots):
-                raise TypingError(f"{step.attr} cannot be assigned", step.loc)
-            target = target.type_of(slot)
-        target, value = (getattr(each, "dtype", each) for each in (target, value))
-        value = getattr(value, "type", value)  # of an optional
-        whole = (types.Integer, types.Boolean)
-        allowed = types.Boolean if isinstance(target, types.Boolean) else whole
-        if isinstance(target, whole) and not isinstance(value, allowed):
-            raise TypingError(f"a {value} is assigned where a {target} is kept", step.loc)

@@ -16,10 +16,11 @@ from numba.core import types
 from numba.core.compiler import CompileResult
 from numba.core.errors import TypingError
 
-from agents.engine import cache, forms, rows, structs
+from agents.engine import cache, draws, forms, idioms, rows, structs  # noqa: F401 (registers)
 from agents.engine.layout import Layout
 from agents.engine.pipeline import Apart, Inlined, Pipeline, Whole, place, reason
-from agents.engine.sources import PARENT, Watch, is_ours, references, without_super
+from agents.engine.rewriting import PARENT, rewritten
+from agents.engine.sources import Watch, is_ours, references
 
 # The compiled forms of our own functions that are not methods. Others join these as they are met.
 _helpers: dict[object, object] = {
@@ -131,7 +132,7 @@ class Program:
                 self._clone(value)
             except OSError as error:
                 where = place(value)
-                self._faults.append(f"{where}: super() needs the method's source, and {error}")
+                self._faults.append(f"{where}: it needs the function's source, and {error}")
                 raise
             if is_ours(value) and "." not in value.__qualname__:
                 _helpers[value] = self._functions[value]
@@ -141,7 +142,7 @@ class Program:
         """Make a compiled copy, whose globals and closure hold the compiled forms of its own."""
         code, ours = function.__code__, is_ours(function)
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        code = without_super(function) if "__class__" in cells else code
+        code = rewritten(function)
         scope: dict[str, object] = {"__name__": function.__module__}
         closure = {name: CellType() for name in code.co_freevars}
         clone = FunctionType(code, scope, None, function.__defaults__, tuple(closure.values()))
@@ -164,12 +165,14 @@ class Program:
             if name == PARENT:
                 owner = cells["__class__"].cell_contents
                 value = super(owner, next(c for c in self._layout.classes if issubclass(c, owner)))
+            elif name in idioms.HELPERS:
+                value = idioms.HELPERS[name]
             elif name in cells:
                 value = read(getattr, cells[name], "cell_contents")
             elif (value := read(function.__globals__.get, name, _MISSING)) is _MISSING:
                 continue
-            if _is_global_generator(value, attributes):
-                self._faults.append(f"{place(function, line)}: it must draw from self.rng")
+            if fault := _fault_in_global(name, value, attributes):
+                self._faults.append(f"{place(function, line)}: {fault}")
                 raise CompileError
             scope[name] = self._stand_in(value, attributes, scope.get(name), read)
             if name in closure:
@@ -209,10 +212,13 @@ def _all_ours(layout: Layout) -> bool:
     return code and all(_all_ours(each) for each in members if isinstance(each, Layout))
 
 
-def _is_global_generator(value: object, attributes: list[str]) -> bool:
-    """Numba would draw from generators of its own, which no seed of the user's reaches."""
-    for name in attributes:
-        value = getattr(value, name, None) if isinstance(value, ModuleType) else value
-    owner = getattr(value, "__self__", None)
-    is_method = isinstance(owner, random.Random | np.random.RandomState)
-    return is_method or str(getattr(value, "__module__", "")).startswith("numpy.random")
+def _fault_in_global(name: str, value: object, attributes: list[str]) -> str | None:
+    if isinstance(value, list | dict | set):
+        return f"{name} is a {type(value).__name__}, and a global must be a tuple or an array"
+    for attribute in attributes:
+        value = getattr(value, attribute, None) if isinstance(value, ModuleType) else value
+    # Numba would draw from generators of its own, which no seed of the user's reaches.
+    is_method = isinstance(getattr(value, "__self__", None), random.Random | np.random.RandomState)
+    if is_method or str(getattr(value, "__module__", "")).startswith("numpy.random"):
+        return "it must draw from self.rng"
+    return None

@@ -13,10 +13,9 @@ from numba.core.base import BaseContext
 from numba.core.errors import TypingError
 from numba.core.typing import Context, templates
 from numba.core.typing.templates import Signature
-from numba.extending import intrinsic, lower_builtin, models, overload, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model
 from numba.np import arrayobj
 
-from agents.core.arrays import Floats
 from agents.engine.generator import GENERATOR
 from agents.engine.layout import Layout, Slot
 from agents.engine.wide import Wide
@@ -198,9 +197,16 @@ def _array(
     return array._getvalue()
 
 
-def _fill(table: Floats, values: Floats) -> None:
-    if table is not values:  # It is, after `self.z *= x`.
-        table[...] = values
+def _fill(context: BaseContext, builder: IRBuilder, kind: types.Array, *arrays: Value) -> None:
+    """Copy the second array into the first. They are one after `self.z *= x`."""
+    table, values = (context.make_array(kind)(context, builder, x) for x in arrays)
+    shapes = (cgutils.unpack_tuple(builder, x.shape) for x in (table, values))
+    for lengths in zip(*shapes, strict=True):
+        with cgutils.if_unlikely(builder, builder.icmp_signed("!=", *lengths)):
+            message = "a table must be assigned an array of its own shape"
+            context.call_conv.return_user_exc(builder, ValueError, (message,))
+    with builder.if_then(builder.icmp_unsigned("!=", table.data, values.data)):
+        cgutils.raw_memmove(builder, table.data, values.data, table.nitems, table.itemsize)
 
 
 @imputils.lower_setattr_generic(Struct)
@@ -210,8 +216,7 @@ def _set(
     (struct, kind), (pointer, value) = signature.args, args
     slot = struct.slots[name]
     if slot.kind == "array":
-        table = _get(context, builder, struct, pointer, name)
-        context.compile_internal(builder, _fill, types.none(kind, kind), [table, value])
+        _fill(context, builder, kind, _get(context, builder, struct, pointer, name), value)
         return
     if slot.kind == "optional":
         given, none = context.make_helper(builder, kind, value), ir.DoubleType()(float("nan"))
@@ -266,11 +271,6 @@ def copy_bytes(
 @intrinsic
 def whole(typing: Context, x: types.Type) -> Lowering:
     """See `forms.whole`."""
-    if not isinstance(x, types.Integer | types.Boolean):
+    if not isinstance(getattr(x, "type", x), types.Integer | types.Boolean):  # None raises.
         raise TypingError(f"choose must always return a whole number, and may return {x}")
     return types.int64(types.int64), lambda context, builder, signature, args: args[0]
-
-
-@overload(bool)
-def _truth(x: types.Type) -> Callable[..., bool] | None:
-    return (lambda x: len(x) > 0) if isinstance(x, Struct) else None

@@ -1,0 +1,80 @@
+"""What Numba would compile, and then do otherwise than Python. Such a method stays in Python."""
+
+import operator
+from collections.abc import Iterator
+
+import numpy as np
+from numba.core import ir, types
+from numba.core.annotations.type_annotations import TypeAnnotation
+from numba.core.errors import TypingError
+
+from agents.engine.structs import Struct
+
+_WHOLE = types.Integer | types.Boolean
+_POWERS = operator.pow, operator.ipow, pow, np.power
+_BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
+
+
+def check(typed: TypeAnnotation) -> None:
+    """Refuse the first such step of a user's function."""
+    steps = [step for block in typed.blocks.values() for step in block.body]
+    values = {step.target.name: step.value for step in steps if isinstance(step, ir.Assign)}
+    for step in steps:
+        fault = None
+        if isinstance(step, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
+            fault = _in_assignment(step, typed.typemap)
+        elif isinstance(step, ir.Assign) and isinstance(step.value, ir.Expr):
+            fault = next(_in_expression(step, typed.typemap, values), None)
+        if fault:
+            raise TypingError(fault, step.loc)
+
+
+def _in_assignment(step: ir.Stmt, kinds: dict[str, types.Type]) -> str | None:
+    target, value = kinds[step.target.name], kinds[step.value.name]
+    if isinstance(step, ir.SetAttr) and isinstance(target, Struct):
+        slot = target.slots.get(step.attr)
+        if not slot or (slot.kind == "array" and "_stride" not in target.slots):
+            return f"{step.attr} cannot be assigned"
+        target = target.type_of(slot)
+    target, value = (getattr(each, "dtype", each) for each in (target, value))
+    value = getattr(value, "type", value)  # of an optional
+    allowed = types.Boolean if isinstance(target, types.Boolean) else _WHOLE
+    if isinstance(target, _WHOLE) and not isinstance(value, allowed):
+        return f"a {value} is assigned where a {target} is kept"
+    return None
+
+
+def _in_expression(
+    step: ir.Assign, kinds: dict[str, types.Type], values: dict[str, object]
+) -> Iterator[str]:
+    expr, parts = step.value, step.value._kws
+    if expr.op == "call":
+        function, given = getattr(kinds[expr.func.name], "typing_key", None), expr.args
+    else:
+        function, given = parts.get("fn"), [parts.get(name) for name in ("lhs", "rhs", "value")]
+    args = [kinds[each.name] for each in given if isinstance(each, ir.Var)]
+    keywords = dict(parts.get("kws", ()))
+    is_whole_power = function in _POWERS and all(isinstance(x, _WHOLE) for x in args)
+    if is_whole_power and getattr(args[1], "literal_value", -1) < 0:
+        yield "a whole number to a negative power would be 0: write 2.0 ** n, not 2 ** n"
+    if function is operator.invert and isinstance(args[0], types.Boolean):
+        yield "~True is -2 in Python: write not"
+    if function in _BY_PLACE and "kind" not in keywords:
+        yield "ties would be sorted otherwise: use argsort with kind='mergesort'"
+    if function in (sorted, "list.sort") and "key" in keywords:
+        yield "ties would be sorted otherwise: sort pairs, with no key"
+    if isinstance(kinds[step.target.name], types.Set):
+        yield "a set would have another order: use a tuple or a list"
+    in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
+    if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):
+        yield "an array would change while a part of it is read: add .copy() on the right"
+
+
+def _viewed(value: object, values: dict[str, object]) -> object:
+    """Return what stands for the table or the array that a value may be a view of."""
+    if isinstance(value, ir.Var):
+        return _viewed(values[value.name], values)
+    if isinstance(value, ir.Expr) and value.op in ("getitem", "static_getitem", "getattr"):
+        owner, name = _viewed(value.value, values), value._kws.get("attr", "T")
+        return owner if name == "T" else (owner, name)
+    return id(value)

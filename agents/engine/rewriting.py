@@ -1,0 +1,91 @@
+"""Rewriting the ordinary Python that Numba lacks, from a function's source, as what it has."""
+
+import ast
+import dis
+import inspect
+import textwrap
+from types import CodeType, FunctionType
+
+PARENT = "_parent_"
+_USE_ALL = {"sum", "max", "min", "list", "sorted"}  # of a generator's items
+
+
+def rewritten(function: FunctionType) -> CodeType:
+    """Return a function's code, rewritten if that may be needed.
+
+    Raises:
+        OSError: The source is needed, and cannot be had.
+    """
+    code = function.__code__
+    has_generator = any(getattr(x, "co_name", "") == "<genexpr>" for x in code.co_consts)
+    has_key = ("key",) in code.co_consts and bool({"max", "min"} & {*code.co_names})
+    if not (has_generator or has_key or {"super", "errstate"} & {*code.co_names}):
+        return code
+    # The result is kept on the function, and so reaches a worker that has no source.
+    if _gist(code) == vars(function).get("_gist"):
+        return function._rewritten  # type: ignore[attr-defined, no-any-return]
+    tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
+    ast.increment_lineno(tree, code.co_firstlineno - 1)
+
+    def compiled() -> CodeType:
+        module = compile(ast.fix_missing_locations(tree), code.co_filename, "exec")
+        inner = (each for each in module.co_consts if isinstance(each, CodeType))
+        return next(each for each in inner if each.co_name == code.co_name)
+
+    if _gist(compiled()) != _gist(code):
+        raise OSError("its file has changed since it was loaded")
+    _Rewriter(function).visit(tree)
+    vars(function).update(_gist=_gist(code), _rewritten=(new := compiled()))
+    return new
+
+
+class _Rewriter(ast.NodeTransformer):
+    def __init__(self, function: FunctionType) -> None:
+        code = self._code = function.__code__
+        self._not_builtin = {*function.__globals__, *code.co_varnames, *code.co_freevars}
+
+    def visit_Call(self, call: ast.Call) -> ast.AST:
+        self.generic_visit(call)
+        match call:
+            # super().f(x) → _parent_.f(self, x)
+            case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), [])) as method):
+                method.value = ast.copy_location(_name(PARENT), call)
+                call.args.insert(0, _name(self._code.co_varnames[0]))
+            case ast.Call(ast.Name(name)) if name in self._not_builtin:
+                pass
+            # max(xs, key=f) → _max_([(f(x), x) for x in xs])
+            case ast.Call(ast.Name("max" | "min" as name), [items], [ast.keyword("key", key)]):
+                pair = ast.Tuple([ast.Call(key, [_name("_x_")], []), _name("_x_")], ast.Load())
+                loop = ast.comprehension(ast.Name("_x_", ast.Store()), items, [], 0)
+                call.func, call.keywords = _name(f"_{name}_"), []
+                call.args = [ast.ListComp(pair, [loop])]
+            # `any` and `all` may stop early, which only a call could tell from going on.
+            case ast.Call(ast.Name(name), [ast.GeneratorExp(item, loops), *_]) if (
+                name in _USE_ALL
+                or (name in ("any", "all") and ast.Call not in map(type, ast.walk(item)))
+            ):
+                call.args[0] = ast.ListComp(item, loops)
+        return call
+
+    def visit_With(self, block: ast.With) -> ast.AST | list[ast.stmt]:
+        """Drop an `np.errstate` that only ignores, as compiled code always does."""
+        self.generic_visit(block)
+        match block.items:
+            case [ast.withitem(ast.Call(ast.Attribute(_, "errstate"), [], modes), None)] if all(
+                getattr(mode.value, "value", "") == "ignore" for mode in modes
+            ):
+                return block.body
+        return block
+
+
+def _name(name: str) -> ast.Name:
+    return ast.Name(name, ast.Load())
+
+
+def _gist(code: CodeType) -> list[object]:
+    """Return the names, numbers and operators, which do not depend on what encloses the code."""
+    telling = [s for s in dis.get_instructions(code) if s.argval != "__class__"]
+    kinds = "_OP", "ATTR", "METHOD", "GLOBAL", "DEREF", "CONST", "SMALL_INT"
+    found = [s.argval for s in telling if s.opname.endswith(kinds)]
+    inner = [_gist(value) for value in found if isinstance(value, CodeType)]
+    return [*(value for value in found if isinstance(value, str | int | float)), *inner]

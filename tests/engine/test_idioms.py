@@ -1,0 +1,213 @@
+"""Python as people write it: compiled to the same result, or else left in Python."""
+
+import inspect
+import math
+import warnings
+
+import numpy as np
+import pytest
+from helpers import WIN, compiling, feed, modes, walk5
+from numpy.testing import assert_allclose, assert_array_equal
+
+import agents
+from agents import table
+
+ARMS = [0, 1]
+
+
+class Noting(agents.Agent):
+    """Keeps every number that `learn` works out."""
+
+    k: int = 3
+    x, Q = table(40, start=np.arange(40) % 7 - 2.0), table("state", "action", start=[1, 2])
+    notes, count = table(2000), table(dtype=int)
+
+    def choose(self, s):
+        return 0
+
+    def note(self, number):
+        self.notes[self.count] = number
+        self.count += 1
+
+    def note_all(self, numbers):
+        self.note(numbers.ndim)
+        for number in numbers.flat:
+            self.note(number)
+
+
+class Builtins(Noting):
+    recent = agents.Window()
+
+    def score(self, i):
+        return -self.x[i]
+
+    def learn(self, s, a, r, s2, terminated):
+        x = self.x
+        self.note(max(range(40), key=lambda i: x[i]))
+        self.note(min(self.rng.integers(40, size=9), key=self.score))
+        self.note(sum(v * r for v in x if v > 0) + max(x[i] for i in range(s)))
+        self.note(any(v > s for v in x) + 2 * all(v < s for v in x) + 4 * any(x[2:3]))
+        self.note(float(terminated) + np.clip(s, 3.5, 4.5) + x.tolist().index(4.0))
+        self.recent.add(s, a, r)
+        for state, _, _ in reversed(self.recent):
+            self.note(state)
+        for i in reversed(range(s, 12, 4)):
+            self.note(i)
+        for i in reversed(range(s, 0)):
+            self.note(i)
+        for v in reversed(x[:s]):
+            self.note(v)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            self.note(x[s] / x[2])
+
+
+class Lists(Noting):
+    def learn(self, s, a, r, s2, terminated):
+        row = [v * v for v in self.x[:s]]
+        self.note(np.argmax(row) + 10 * np.argmin(row))
+        self.note(np.max(row) + np.sum(row) + np.mean(row) + np.dot(row, self.x[:s]))
+        self.x = 0.5 * self.x + r
+        self.Q += self.Q[s].copy()
+        self.Q[s] *= self.x[:2]
+        self.note_all(self.Q)
+
+
+class Draws(Noting):
+    def learn(self, s, a, r, s2, terminated):
+        rng, row = self.rng, np.arange(1, s + 1)
+        self.note_all(rng.normal(self.x[:s], 1 / row))
+        self.note_all(rng.normal(scale=row, size=(2, s)))
+        self.note_all(rng.beta(row, 0.5))
+        self.note_all(rng.gamma(row / 2))
+        self.note_all(rng.uniform([0.0, 1.0], 3))
+        self.note_all(rng.gumbel(size=s))
+        self.note_all(rng.binomial(row * 30, 0.6))
+        self.note_all(rng.integers(7, size=s))
+        self.note_all(rng.choice(row, 5))
+        self.note_all(rng.choice(s, size=4, p=row / row.sum()))
+        self.note(rng.choice(range(s, 50, 3)) + rng.normal() + rng.beta(2, 3))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cls", [Builtins, Lists, Draws])
+def test_an_idiom_compiles_to_what_python_gives(cls):
+    python, compiled = modes(lambda: feed(cls(walk5(), seed=0), WIN).notes)
+    assert len(np.unique(python)) > 9
+    assert_allclose(compiled, python, rtol=1e-13)
+
+
+def test_a_choice_may_start_as_none():
+    class Scanning(Noting):
+        def choose(self, s):
+            best, top = None, -math.inf
+            for a in range(s):
+                if self.Q[s, a] > top:
+                    best, top = a, self.Q[s, a]
+            return best
+
+    for after in math.inf, 0:
+        with compiling(after):
+            agent = Scanning(walk5())
+            assert (agent.act(1), agent.act(2)) == (0, 1)
+            with pytest.raises(TypeError):
+                agent.act(0)
+
+
+def negative_power(self):
+    self.x[0] = self.k**-1
+
+
+def unknown_power(self):
+    self.x[0] = pow(2, -self.k)
+
+
+def inverted_flag(self):
+    self.x[0] = ~(self.k > 0)
+
+
+def row_from_its_table(self):
+    self.Q -= self.Q[0]
+
+
+def overlapping_slices(self):
+    self.x[1:] += self.x[:-1]
+
+
+def order_of_ties(self):
+    self.x[0] = self.x.argsort()[-1]
+
+
+def sorted_by_key(self):
+    self.x[0] = sorted(list(range(40)), key=lambda i: i % 2)[0]  # noqa: C414
+
+
+def order_of_a_set(self):
+    self.x[0] = list({17, 8, self.k})[0]  # noqa: RUF015
+
+
+def lazy_draws(self):
+    self.x[0] = any(self.rng.random() < 0.5 for _ in range(99)) + self.rng.random()
+
+
+def global_list(self):
+    self.x[0] = len(ARMS)
+
+
+@pytest.mark.parametrize(
+    ("step", "advice"),
+    [
+        (negative_power, "2.0 ** n"),
+        (unknown_power, "2.0 ** n"),
+        (inverted_flag, "write not"),
+        (row_from_its_table, ".copy()"),
+        (overlapping_slices, ".copy()"),
+        (order_of_ties, "mergesort"),
+        (sorted_by_key, "no key"),
+        (order_of_a_set, "a tuple or a list"),
+        (lazy_draws, "yield"),
+        (global_list, "ARMS is a list"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Bitwise inversion")
+def test_what_would_differ_once_compiled_stays_in_python(step, advice):
+    class Odd(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            step(self)
+
+    wanted = feed(Odd(walk5(), seed=0), WIN)
+    with compiling(0), warnings.catch_warnings(record=True, action="always") as caught:
+        found = feed(Odd(walk5(), seed=0), WIN)
+    assert_array_equal(found.x, wanted.x)
+    assert_array_equal(found.Q, wanted.Q)
+    (message,) = (str(each.message) for each in caught if each.category is UserWarning)
+    assert f"line {inspect.getsourcelines(step)[1] + 1} of" in message
+    assert advice in message
+
+
+class Mistaken(Noting):
+    def learn(self, s, a, r, s2, terminated):
+        rng = self.rng
+        if s == 0:
+            rng.normal(0, -1)
+        elif s == 1:
+            rng.beta(0, 1)
+        elif s == 2:
+            rng.gamma(-1)
+        elif s == 3:
+            rng.binomial(3, 1.5)
+        elif s == 4:
+            rng.normal(self.x[:2], self.x[4:7])
+        elif s == 5:
+            rng.uniform(0, -1)
+        else:
+            self.x = np.ones(3)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("after", [math.inf, 0])
+def test_a_bad_draw_or_shape_is_an_error_either_way(after):
+    with compiling(after):
+        agent = Mistaken(walk5())
+        for s in range(7):
+            with pytest.raises(ValueError, match=r"\w"):
+                agent.update(s, 0, 0.0, 0, False, False)
