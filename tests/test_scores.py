@@ -109,6 +109,20 @@ def test_a_policy_that_drifts_is_caught_by_the_real_actions():
         assert "rms_error" not in sweep(Tires, WALK, runs=8, episodes=40, seed=0)
 
 
+def test_step_sizes_that_run_apart_are_no_evidence_against_the_policy():
+    class Mine(agents.Agent):
+        compile_after = np.inf
+        alpha: float = 0.1
+        gamma: float = 1.0
+        V = agents.table("state", follows="alpha")
+
+        def choose(self, s):
+            return self.rng.integers(2)
+
+    grid = {"alpha": np.linspace(0.01, 1, 128)}
+    assert not sweep(Mine, WALK, grid, runs=1, episodes=4, seed=0).rms_error.isnull().any()
+
+
 @pytest.mark.parametrize("policy", [LEANING, lambda self, obs: [0.1, 0.9]])
 def test_a_policy_that_is_shown_and_followed_is_scored(policy):
     found = trained(type("Shown", (Leaning,), {"policy": policy}))

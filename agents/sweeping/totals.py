@@ -62,9 +62,10 @@ class Totals:
         bases: dict[str, dict[str, Any]] = {}
         reasons = []
         for variant in variants:
-            doubts = Doubts.about(variant.truth)
-            for place in self._doubts.keys() & variant.places:
-                doubts = doubts.merged(self._doubts[place])
+            # Step sizes that ran apart had the same seeds, so their evidence must not add up.
+            before, places = Doubts.about(variant.truth), self._doubts.keys() & variant.places
+            each = [before.merged(self._doubts[place]) for place in sorted(places)]
+            doubts = next((doubts for doubts in each if doubts.left_out()), before)
             self._drop(doubts.left_out(), variant.places)
             reasons += doubts.reasons(variant.cls)
             if basis := doubts.basis(variant.truth):
