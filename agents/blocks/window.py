@@ -1,5 +1,7 @@
 """The window of recent steps."""
 
+from collections.abc import Iterator
+
 from agents.core.fields import Part, table
 from agents.core.inventory import WINDOW
 
@@ -9,7 +11,8 @@ _SPARE = 4  # The memory grows between steps, so this many may be added within o
 class Window(Part):
     """The steps that wait for their update, oldest first. It holds as many as are added.
 
-    `window[i]` is the state, action and reward of one, and `len(window)` their number.
+    `window[i]` is the state, action and reward of one, and `len(window)` their number. A loop
+    over it, or over `reversed(window)`, gives each.
     """
 
     _states, _actions = table(WINDOW, dtype=int), table(WINDOW, dtype=int)
@@ -19,6 +22,7 @@ class Window(Part):
     # sum up to there, and the steps since have one running sum.
     _sums, _powers = table(WINDOW), table(WINDOW)
     _split, _gamma, _later_sum, _later_power = table(dtype=int), table(), table(), table()
+    _never_negative = ("_first", "_end")
 
     def __len__(self) -> int:
         return self._end - self._first  # type: ignore[no-any-return]
@@ -28,6 +32,10 @@ class Window(Part):
             raise IndexError("the window has no such step")
         place = ((self._first if i >= 0 else self._end) + i) & (len(self._states) - 1)
         return self._states[place], self._actions[place], self._rewards[place]
+
+    def __iter__(self) -> Iterator[tuple[int, int, float]]:
+        for i in range(len(self)):
+            yield self[i]
 
     def add(self, s: int, a: int, r: float) -> None:
         """Add the newest step."""

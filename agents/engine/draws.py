@@ -29,20 +29,20 @@ def _is_none(argument: object) -> bool:
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
-def _entry(numbers: Numbers, i: int, count: int) -> float:
+def entry(numbers: Numbers, i: int, count: int) -> float:
     """Return entry `i` of so many, where one number stands for them all."""
     raise NotImplementedError
 
 
-@overload(_entry, **_OPTIONS)
+@overload(entry, **_OPTIONS)
 def _entry_form(numbers: types.Type, i: types.Type, count: types.Type) -> Form:
     def of_row(numbers: Floats, i: int, count: int) -> object:
         if len(numbers) != count and len(numbers) != 1:
-            raise ValueError("the arguments and size of a draw must agree in length")
+            raise ValueError("rows must be of one length")
         return numbers[i if len(numbers) > 1 else 0]
 
-    is_one = isinstance(numbers, types.Number)
-    return (lambda numbers, i, count: numbers) if is_one else of_row
+    is_row = isinstance(numbers, types.Array | types.Sequence)
+    return of_row if is_row else lambda numbers, i, count: numbers
 
 
 def _drawn(one: object, dtype: object, rng: Generator, x: Numbers, y: Numbers, size: Size) -> Any:
@@ -59,7 +59,7 @@ def _drawn_form(
         flat, count = out.reshape(-1), out.shape[-1]
         for i in range(len(flat)):
             j = i if out.ndim == 1 else i % count
-            flat[i] = one(rng.bit_generator, _entry(x, j, count), _entry(y, j, count))
+            flat[i] = one(rng.bit_generator, entry(x, j, count), entry(y, j, count))
         return out
 
     if any(getattr(each, "ndim", 1) != 1 for each in (x, y)):

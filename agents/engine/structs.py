@@ -47,9 +47,7 @@ class Struct(types.Type):
                 return types.UniTuple(types.float64, slot.detail)
             case "array":
                 dtype, ndim, writable = slot.detail
-                return types.Array(
-                    _element(dtype), ndim, "C", not writable, aligned=not dtype.names
-                )
+                return types.Array(_element(dtype), ndim, "C", not writable)
             case "generator":
                 return GENERATOR
             case "objects":
@@ -120,6 +118,8 @@ def _forward(function: object, name: str) -> None:
     """Have `x[i]` and the like call a special method."""
 
     class Operator(templates.AbstractTemplate):
+        key = function
+
         def generic(
             self, args: tuple[types.Type, ...], kws: dict[str, types.Type]
         ) -> Signature | None:
@@ -128,11 +128,13 @@ def _forward(function: object, name: str) -> None:
                 return method.get_call_type(self.context, tuple(map(types.unliteral, args)), kws)
             return None
 
-    templates.infer_global(function)(Operator)
+    # Syntax that has no function of its own, such as a `for`, goes by a name.
+    (templates.infer if isinstance(function, str) else templates.infer_global(function))(Operator)
     lower_builtin(function, Struct, types.VarArg(types.Any))(_caller(name))
 
 
 _forward(len, "__len__")
+_forward("getiter", "__iter__")
 _forward(operator.getitem, "__getitem__")
 _forward(operator.setitem, "__setitem__")
 

@@ -51,6 +51,8 @@ class Builtins(Noting):
         self.recent.add(s, a, r)
         for state, _, _ in reversed(self.recent):
             self.note(state)
+        for state, _, _ in self.recent:
+            self.note(state)
         for i in reversed(range(s, 12, 4)):
             self.note(i)
         for i in reversed(range(s, 0)):
