@@ -120,7 +120,7 @@ def test_step_sizes_that_run_apart_are_no_evidence_against_the_policy():
             return self.rng.integers(2)
 
     grid = {"alpha": np.linspace(0.01, 1, 128)}
-    assert not sweep(Mine, WALK, grid, runs=1, episodes=4, seed=0).rms_error.isnull().any()
+    assert not sweep(Mine, WALK, grid, runs=1, episodes=30, seed=0).rms_error.isnull().any()
 
 
 @pytest.mark.parametrize("policy", [LEANING, lambda self, obs: [0.1, 0.9]])

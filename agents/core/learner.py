@@ -173,6 +173,11 @@ class Learner(Part):
 
     # The rest is always Python.
 
+    def _may_wait(self) -> bool:
+        """Return whether `_ready` can ever be false."""
+        entries = self._memory.plan.entries.values()
+        return bool(self._timetables) or any(entry.kind == "scratch" for entry in entries)
+
     def _check(self, settings: dict[str, Any]) -> None:
         """Check the settings against each other, and complete them."""
 

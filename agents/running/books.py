@@ -53,6 +53,7 @@ class Ledger:
     Attributes:
         number: The run's, within its block.
         point: How many steps or episodes it has had.
+        pause: The point at which its gauge has next to account for them.
         errors: Those that wait, then room for their mean over the run, and then their sum so far.
     """
 
@@ -64,6 +65,14 @@ class Ledger:
         self.errors = aligned((books.batch + 2,), wide(books.width))
         self.error_floats, self.sums = self.errors.view(float), np.zeros(4)  # of each curve, so far
         self.number = self.point = self.waiting = 0
+        self.plan_pause()
+
+    def plan_pause(self) -> None:
+        """Pause after an episode, at a point whose table is kept, or once the buffer is full."""
+        books, point = self.books, self.point
+        stride = 1 if not books.by_step else books.every if books.along else books.size
+        filing = min(point - self.waiting + books.batch, books.size)
+        self.pause = min(filing, point - point % stride + stride)
 
     def note(self, reward: float, second: float, optimal: bool) -> None:
         """Add a point to the curves. The second is of regret, or of episodes' lengths."""
@@ -107,11 +116,19 @@ class Ledger:
 
 
 class Gauge:
-    """Measures an agent's flat table against the truth, and notes its actions if in doubt."""
+    """Measures an agent's flat table against the truth, and notes its actions if in doubt.
+
+    A table that is given as a function is kept as `show`, if it is used, for Python to copy from.
+    """
 
     def __init__(self, table: Any, truth: Truth | None, ledger: Ledger) -> None:
-        self.table, self.ledger, books = table, ledger, ledger.books
+        self.ledger, books = ledger, ledger.books
         weights = truth.weights[0] if truth else np.zeros(0)
+        self.table: Any = table
+        self.show: Any = None
+        if callable(table):
+            self.table = np.zeros(max(books.n_entries, len(weights)))
+            self.show = table if len(self.table) else None
         self.states = np.flatnonzero(weights)
         self.weights = weights[self.states]
         self.exact = truth.values[0][self.states] if truth else weights
@@ -123,16 +140,28 @@ class Gauge:
             ledger.errors, self.entries = spread(ledger.errors), spread(self.entries)
             self.weights, self.exact = self.weights[:, None], self.exact[:, None]
 
+    @seldom
+    def account(self) -> None:
+        """Measure the table, keep it, and tally the points that wait, as far as each is due."""
+        ledger, books = self.ledger, self.ledger.books
+        is_over = ledger.point == books.size
+        if not books.by_step:
+            self.measure()
+        if is_over or (books.along and ledger.point % books.every == 0):
+            self.keep((ledger.point - 1) // books.every if books.along else 0)
+        if is_over or ledger.waiting == books.batch:
+            ledger.file()
+        ledger.plan_pause()
+
     def measure(self) -> None:
-        """Note √(Σ_s μ(s) [V(s) - v(s)]²), for the coming point."""
+        """Note √(Σ_s μ(s) [V(s) - v(s)]²), for the latest point."""
         table, ledger, total = self.table, self.ledger, 0.0
         for i in each(0, len(self.states)):
             gap = table[self.states[i]] - self.exact[i]
             total = summed(total, self.weights[i] * gap * gap)
-        ledger.errors[ledger.waiting] = error = root(total)
-        ledger.errors[-1] = error + (ledger.errors[-1] if ledger.point else 0.0)
+        ledger.errors[ledger.waiting - 1] = error = root(total)
+        ledger.errors[-1] = error + (ledger.errors[-1] if ledger.point > 1 else 0.0)
 
-    @seldom
     def keep(self, point: int) -> None:
         """Tally the table itself."""
         for i in each(0, len(self.entries)):

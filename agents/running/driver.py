@@ -3,14 +3,14 @@
 import math
 import time
 from collections.abc import Callable, Hashable
+from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from agents.core import checks
 from agents.core.agent import Agent
-from agents.core.arrays import Floats, Ints
-from agents.core.fields import Part
 from agents.core.spaces import Env, Product, SingleEnv, Span, spans
 from agents.engine.gate import Gate, gate_for, warn_once
 from agents.engine.layout import Packed, spread
@@ -19,7 +19,7 @@ from agents.running.books import Books
 from agents.running.budget import Budget, endless, longest_episode, reset_effect
 from agents.running.doubts import Doubts
 from agents.running.loop import Block, Rules, Run, make_run
-from agents.running.tables import read_table, table_axes, table_name
+from agents.running.tables import Shown, flat_table
 from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
 from agents.running.worlds import NEVER, FromTable, Shortcut, ThroughGymnasium
 from agents.scoring.conduct import Conduct
@@ -53,42 +53,6 @@ class ByActAndUpdate:
             )
         self._choose = lambda s: act(s) - first  # Even less 0, as that makes a bool a number.
 
-    def _ready(self, ahead: int) -> bool:
-        return True
-
-
-class _ShownTable:
-    """An agent's `values` or `q`, read anew each time."""
-
-    def __init__(self, agent: object, env: SingleEnv) -> None:
-        self._agent, self._env = agent, env
-        self._axes: tuple[Span, ...] = ()
-
-    def __getitem__(self, where: slice | Ints) -> Floats:
-        self._axes = self._axes or tuple(table_axes(self._agent, self._env).values())
-        table = getattr(self._agent, table_name(self._agent) or "")
-        return read_table(table, self._axes).ravel()[where]
-
-
-def own_table(agent: object, like: Agent | None = None) -> Any:
-    """Return the flat table that `values` or `q` shows, or None unless the loop can stand for it.
-
-    It can where `act` and `update` are the base class's, and that table is one that it declares. An
-    agent with many step sizes cannot show its table, so the one that it is `like` is asked.
-    """
-    if not (isinstance(agent, Agent) and agent._has_base_calls()):
-        return None
-    if (name := table_name(like or agent)) is None:
-        return np.zeros(0)
-    if name not in agent._cells:
-        shows = getattr(getattr(type(agent), name, None), "fget", None)
-        is_ours = getattr(shows, "__module__", "").startswith("agents.")
-        name = {"values": "V", "q": "Q"}[name] if is_ours else ""
-    table = agent._cells.get(name)
-    if isinstance(table, np.ndarray):
-        return table.reshape(-1)
-    return table if isinstance(table, Part) else None
-
 
 def rules_for(env: SingleEnv, cut: Shortcut | None) -> Rules:
     """Return what the loop has to know of an environment."""
@@ -118,6 +82,7 @@ class Driver:
         """Move to compiled code, if there can be any."""
         gate, self._gate = self._gate, None
         if gate:
+            self.block.may_wait = self.block.turns[0].agent._may_wait()
             self.packed = Packed(self.block)
             found = gate.kernel(Block.advance, self.packed.layout, (0,), releases_gil=True)
             self.kernel, self.fault = found.call, found.fault
@@ -152,14 +117,17 @@ class Driver:
 
     def _advance(self, steps: int) -> int:
         block = self.block
+        advance = partial(self.kernel, self.packed.address) if self.kernel else block.advance
+        # As in compiled code, an `Agent` that diverges is no error.
+        is_plain = isinstance(block.turns[0].agent, ByActAndUpdate)
         try:
             try:
-                if self.kernel:
-                    return self.kernel(self.packed.address, steps)
-                if isinstance(block.turns[0].agent, ByActAndUpdate):
-                    return block.advance(steps)
-                with np.errstate(all="ignore"):  # As in compiled code, diverging is no error.
-                    return block.advance(steps)
+                with nullcontext() if is_plain else np.errstate(all="ignore"):
+                    while (status := advance(steps)) == loop.UNREAD:
+                        steps = 0
+                        for run in block.turns:
+                            run.gauge.table[:] = run.gauge.show()
+                return status
             finally:
                 if self.kernel:
                     self.packed.unpack()
@@ -204,11 +172,14 @@ class SingleRun:
         if isinstance(world, FromTable):
             world.s = int(obs)
         if cut and books.width == 1:
-            table, gate = own_table(agent), gate_of(agent._memory.layout, world, books.by_step)
+            table, gate = (
+                flat_table(agent, env),
+                gate_of(agent._memory.layout, world, books.by_step),
+            )
             gate.notice_changes()
             agent._link()
         else:
-            table = _ShownTable(agent, env) if books.width == 1 else spread(agent._cells["V"])
+            table = Shown(agent, env) if books.width == 1 else spread(agent._cells["V"])
             agent = ByActAndUpdate(agent, rules.observations, rules.actions)
         obs = obs if cut else world.numbered(obs)
         rng = env.unwrapped.np_random if cut else None
@@ -236,7 +207,7 @@ class SingleRun:
 
 def takes_shortcut(agent: object, env: Env) -> bool:
     """Return whether the loop may do without `act`, `update` and the environment's `step`."""
-    if own_table(agent) is None:
+    if not (isinstance(agent, Agent) and agent._has_base_calls()):
         return False
     return not any(held is env or held is env.unwrapped for held in vars(agent).values())
 

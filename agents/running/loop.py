@@ -16,7 +16,7 @@ from agents.engine.layout import Several
 from agents.running.books import Books, Gauge, Ledger
 from agents.scoring.scorer import Truth
 
-DONE, PAUSED, NOT_READY = range(3)
+DONE, PAUSED, NOT_READY, UNREAD = range(4)
 
 
 class BadRewardError(Exception):
@@ -126,7 +126,6 @@ class EpisodeRun(Run):
         if len(self.gauge.taken) > 0:
             self.gauge.taken[s, a] += 1
         if has_ended:
-            self.gauge.measure()
             self.ledger.note(self.earned, self.t, False)
         elif self.t == self.longest:
             raise EndlessError
@@ -152,47 +151,47 @@ class Block:
     Attributes:
         fresh: For each of `turns`, the copies that make it a new run: rows of destination, source,
             the source's stride from run to run, and bytes.
+        may_wait: Whether an agent may need Python before a step, for a schedule or a window.
+        is_shown: Whether Python has to fill each gauge's table before that is used.
     """
 
     def __init__(self, turns: list[Run], count: int, redraws: bool = False) -> None:
         self.turns, self.count, self.redraws = Several(turns), count, redraws
         self.worlds = Several(t.world if hasattr(t.world, "redraw") else _Fixed() for t in turns)
         self.fresh: Ints = np.zeros((len(turns), 0, 4), np.int64)
-        self.finished = self.active = self.recorded = 0
+        self.may_wait = hasattr(turns[0].agent, "_ready")
+        self.is_shown, self.is_read = turns[0].gauge.show is not None, False
+        self.finished = self.active = self.allowed = 0
 
     def advance(self, steps: int) -> int:
-        """Take up to so many steps in each active run."""
-        lead, books = self.turns[0].ledger, self.turns[0].ledger.books
-        while steps > 0:
+        """Take up to so many steps in each active run, or with 0 go on after `UNREAD`."""
+        lead, steps = self.turns[0].ledger, steps or self.allowed
+        while self.finished < self.count:
             if self.active == 0:
-                if self.finished == self.count:
-                    return DONE
                 self.begin()
-            playing = self.turns[: self.active]
-            filing = min(lead.point - lead.waiting + books.batch, books.size)
-            keeping = (self.recorded + 1) * books.every if books.along else books.size
-            pause = min(filing, keeping)
-            while steps > 0 and lead.point < pause:
-                for run in playing:
-                    if not run.agent._ready(1):
-                        return NOT_READY
+            playing, pause, may_wait = self.turns[: self.active], lead.pause, self.may_wait
+            while lead.point < pause:
+                if steps == 0:
+                    return PAUSED
+                if may_wait:
+                    for run in playing:
+                        if not run.agent._ready(1):
+                            return NOT_READY
                 # All choose before any steps, so that no run waits for its own last result.
                 for run in playing:
                     run.a = run.agent._choose(run.s)
                 for run in playing:
                     run.step()
                 steps -= 1
-            is_over = lead.point == books.size
-            if is_over or lead.point == keeping:
-                for run in playing:
-                    run.gauge.keep(self.recorded)
-                self.recorded += books.along
-            if lead.point == filing:
-                for run in playing:
-                    run.ledger.file()
-            if is_over:
+            self.is_read = self.is_shown and not self.is_read
+            if self.is_read:
+                self.allowed = steps
+                return UNREAD
+            for run in playing:
+                run.gauge.account()
+            if lead.point == lead.books.size:
                 self.finished, self.active = self.finished + self.active, 0
-        return PAUSED
+        return DONE
 
     def begin(self) -> None:
         """Start the next runs, from unused memory and their own seeds."""

@@ -6,9 +6,12 @@ import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
+from agents.core.agent import Agent
 from agents.core.arrays import Floats
+from agents.core.fields import Part
 from agents.core.settings import describe
 from agents.core.spaces import Env, Span, spans
+from agents.engine.sources import is_ours
 
 
 def table_name(agent: object) -> str | None:
@@ -57,3 +60,33 @@ def table_axes(agent: object, env: Env) -> dict[str, Span]:
     if shape == (actions.n,) and (name == "q" or actions.n != observations.n):
         return {"action": actions}
     return {"observation": observations} | ({"action": actions} if name == "q" else {})
+
+
+class Shown:
+    """Called, it gives an agent's `values` or `q` as they are now, flat."""
+
+    def __init__(self, agent: object, env: Env) -> None:
+        self._agent, self._env = agent, env
+        self._axes: tuple[Span, ...] = ()
+
+    def __call__(self) -> Floats:
+        """Read the table."""
+        if not self._axes:
+            self._name = table_name(self._agent) or ""
+            self._axes = tuple(table_axes(self._agent, self._env).values())
+        return read_table(getattr(self._agent, self._name), self._axes).ravel()
+
+
+def flat_table(agent: Agent, env: Env, like: Agent | None = None) -> Floats | Part | Shown:
+    """Return the declared table that `values` or `q` shows or, if none does, a `Shown`.
+
+    An agent with many step sizes cannot show its table, so the one that it is `like` is asked.
+    """
+    name = table_name(like or agent) or ""
+    if name not in agent._cells:
+        shows = getattr(getattr(type(agent), name, None), "fget", None)
+        name = {"values": "V", "q": "Q"}[name] if is_ours(shows) else ""
+    table = agent._cells.get(name)
+    if isinstance(table, np.ndarray):
+        return table.reshape(-1)
+    return table if isinstance(table, Part) else Shown(agent, env)

@@ -19,7 +19,7 @@ from agents.engine.sources import is_ours
 from agents.running.books import Books
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts, warn
-from agents.running.driver import SingleRun, own_table, takes_shortcut
+from agents.running.driver import SingleRun, takes_shortcut
 from agents.running.lanes import run_lanes
 from agents.running.problems import check_same_problem
 from agents.running.results import attributes, check_fits
@@ -80,7 +80,7 @@ def train(
     truth = found if isinstance(found, Truth) else None
     check_same_problem(agent, env, seed)
     cut = shortcut(env) if not is_vector and takes_shortcut(agent, env) else None
-    if seed is not None and own_table(agent) is None:
+    if seed is not None and not takes_shortcut(agent, env):
         env.action_space.seed(seed + 1)
     end_episode = getattr(agent, "end_episode", lambda: None)
     end_episode()

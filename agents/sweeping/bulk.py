@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from agents.engine.layout import address_of, is_plain
 from agents.running.books import Books
-from agents.running.driver import Driver, gate_of, own_table
+from agents.running.driver import Driver, gate_of
 from agents.running.loop import Block, make_run
+from agents.running.tables import flat_table
 from agents.scoring.scorer import Truth
 from agents.sweeping.source import EnvSource
 from agents.sweeping.streams import AGENT, NOISE, PROBLEM, Streams, blank
@@ -33,7 +34,7 @@ def bulk_driver(
         agent = variant.fresh(pattern)
         state: list[object] = []
         world = _copied(source.dynamics, state)
-        table = own_table(agent, pattern)
+        table = flat_table(agent, source.probe, pattern)
         runs.append(make_run(agent, world, Generator(blank()), source.rules, table, truth, books))
         states.append(state)
     block = Block(runs, count, source.redraws)

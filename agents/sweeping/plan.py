@@ -40,6 +40,8 @@ class Plan:
         """Yield the variant, or one for each of its step sizes, and whether it runs in bulk."""
         if _can_bulk(job, variant) and self._is_compiled(job, variant):
             self.compiled_seconds += 2e-8 * self._steps * (1 + variant.width / 64)
+            reads = variant.is_shown and variant.is_scored
+            self.python_seconds += 1e-5 * self._steps / _STEPS_IN_AN_EPISODE * reads
             yield job, variant, True
         elif variant.width > 1 and (_can_bulk(job, variant) or not self._is_compiled(job, variant)):
             for single in variant.apart():
@@ -50,7 +52,7 @@ class Plan:
 
     def _is_compiled(self, job: Job, variant: Variant) -> bool:
         """Compile now if the work calls for it, so that any warning or Ctrl-C is the caller's."""
-        if variant.kind is None:
+        if variant.kind is None or (variant.is_shown and variant.width > 1):
             return False
         dynamics = job.source.dynamics if _can_bulk(job, variant) else None
         by_step, due = job.budget.unit == "step", self._due[variant.cls]

@@ -16,7 +16,7 @@ from agents.core.global_state import own_generators
 from agents.core.settings import describe
 from agents.core.spaces import Env
 from agents.running.driver import takes_shortcut
-from agents.running.tables import table_name
+from agents.running.tables import flat_table, table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
 from agents.sweeping.source import EnvSource
@@ -38,6 +38,7 @@ class Variant(NamedTuple):
     truth: Truth | Unscored | None = None  # on the first environment
     has_values: bool = False
     takes_lanes: bool = False
+    is_shown: bool = False  # whether Python has to read its table, which it does not declare
     kind: Hashable = None  # of its memory, if all that it holds is what it declares
     example: Agent | None = None  # an unused one to copy, if there is room to keep it
 
@@ -130,7 +131,8 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         read = {k: v for k, v in read.items() if isinstance(v, np.ndarray)}
         variant = variant._replace(settings=variant.settings | read)
     if is_direct and _is_declared(cls):
-        return variant._replace(kind=built._memory.layout, example=built)
+        is_shown = variant.has_values and callable(flat_table(built, env))
+        return variant._replace(is_shown=is_shown, kind=built._memory.layout, example=built)
     return variant
 
 

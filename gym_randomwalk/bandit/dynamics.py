@@ -32,7 +32,8 @@ class Bandit:
         self.problem_rng: Generator = None  # type: ignore[assignment]  # until a reset
         self.context, self.regret, self.optimal = 0, 0.0, False
         self.last_context, self.last_arm, self.last_reward = 0, -1, 0.0
-        self.moves_on = bool(arms.drift or arms.change_every)
+        changes = arms.drift, arms.change_every, arms.n_observations > 1, arms.terminate
+        self.moves_on = any(changes)
         self.pulls = 0  # since the arms last switched
 
     @seldom
@@ -74,10 +75,13 @@ class Bandit:
         if len(arms.noises) > 0:
             chance *= float(arms.noises[context, arm])
         reward = arms.pay(mean, arms.setting, chance)
-        self.last_context, self.last_arm, self.last_reward = context, arm, reward
-        self.context, self.running = arms.context(rng), not arms.terminate
-        if self.moves_on:
-            self.move_on()
+        self.last_arm, self.last_reward = arm, reward
+        if not self.moves_on:
+            return 0, reward, False, False
+        self.last_context, self.context = context, arms.context(rng)
+        self.running = not arms.terminate
+        if arms.drift or arms.change_every:
+            self.change()
         return self.context, reward, arms.terminate, False
 
     @seldom
@@ -87,7 +91,7 @@ class Bandit:
         return best
 
     @seldom
-    def move_on(self) -> None:
+    def change(self) -> None:
         """Let the arms drift and switch."""
         arms = self.arms
         if arms.drift:

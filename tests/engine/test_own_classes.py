@@ -215,6 +215,75 @@ def test_step_sizes_run_apart_where_a_choice_depends_on_them():
     assert not np.array_equal(*compiled.length.values)
 
 
+class WholeRows(agents.Agent):
+    """TD(λ), as the book writes it."""
+
+    alpha: float = 0.1
+    gamma: float = 0.9
+    V, z = table("state", follows="alpha"), table("state")
+
+    def choose(self, s):
+        return self.rng.integers(2)
+
+    def learn(self, s, a, r, s2, terminated):
+        both = [self.V[s], self.V[s2]]
+        delta = r + self.gamma * both[1] - both[0]
+        self.z *= self.gamma * 0.8
+        self.z[s] += 1
+        self.V += self.alpha * delta * self.z / 2
+        self.V = self.V + self.z * delta * self.alpha * 0.5
+
+    def finish(self, s, terminated):
+        self.z[:] = 0
+
+
+@pytest.mark.parametrize("count", [3, pytest.param(40, marks=pytest.mark.slow)])
+def test_step_sizes_go_together_through_whole_rows_and_lists(count, monkeypatch):
+    grid = {"alpha": np.linspace(0.01, 0.3, count)}
+    call = partial(sweep, WholeRows, "RandomWalk5-v0", grid, runs=2, episodes=5, seed=0)
+    python = call()
+    monkeypatch.delattr("agents.sweeping.variants.Variant.apart")
+    with compiling(0):
+        xarray.testing.assert_identical(call(), python)
+    assert len(np.unique(python.rms_error_avg)) == count
+
+
+class Halves(agents.Agent):
+    """TD(0), whose values no table holds."""
+
+    alpha: float = 0.1
+    gamma: float = 1.0
+    W = table("state", 2, follows="alpha")
+
+    @property
+    def values(self):
+        return self.W.mean(axis=1)
+
+    def choose(self, s):
+        return int(self.rng.random() * 2 >= 1)
+
+    def learn(self, s, a, r, s2, terminated):
+        self.W[s, a] += self.alpha * (2 * r + self.W[s2].sum() - self.W[s].sum())
+
+
+def test_a_table_that_is_worked_out_is_read_between_compiled_episodes():
+    work = {"runs": 3, "episodes": 9, "seed": 0, "keep_values": True, "every": 2}
+    found = modes(partial(sweep, Halves, "RandomWalk5-v0", {"alpha": [0.1, 0.4]}, **work))
+    xarray.testing.assert_identical(*found)
+    ours = sweep(agents.NStepTD, "RandomWalk5-v0", {"alpha": [0.1, 0.4]}, **work)
+    xarray.testing.assert_allclose(found[1], ours)
+
+
+@pytest.mark.parametrize("budget", [{"episodes": 7}, {"steps": 50}])
+def test_a_table_that_is_worked_out_is_recorded(budget):
+    def recorded(cls):
+        return train(cls(walk5(), seed=0), walk5(), seed=0, record=True, every=3, **budget)
+
+    for found in modes(partial(recorded, Halves)):
+        xarray.testing.assert_allclose(found, recorded(agents.NStepTD))
+        assert found.estimate[-1].any()
+
+
 def test_compiled_actions_are_held_against_the_policy_too():
     with compiling(0), pytest.warns(UserWarning, match="do not follow"):
         assert "rms_error" not in sweep(Wandering, "RandomWalk5-v0", runs=50, episodes=99, seed=0)
