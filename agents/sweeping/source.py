@@ -1,13 +1,14 @@
 """Where a sweep's environments come from."""
 
 import copy
+import io
 import pickle
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
+from types import FunctionType
 from typing import Any
 
-import cloudpickle
 import gymnasium
 import numpy as np
 from gymnasium.envs.registration import EnvSpec
@@ -18,10 +19,13 @@ from agents.core.global_state import own_generators
 from agents.core.spaces import Lanes, SingleEnv
 from agents.engine.layout import is_plain
 from agents.engine.sources import is_ours
+from agents.exact.model import START_NAMES
 from agents.running.budget import Budget, reset_effect
 from agents.running.driver import rules_for, takes_shortcut
 from agents.running.worlds import FromTable, Shortcut, shortcut
 from agents.sweeping.streams import NOISE, PROBLEM, Streams
+
+_TRIES = 64
 
 
 class EnvSource:
@@ -31,7 +35,7 @@ class EnvSource:
 
     Attributes:
         probe: One of the environments, for checks before the work.
-        dynamics: Those that stand for every one of them, or None.
+        dynamics: Those that stand for every one of them, or None. `survey` makes sure.
         redraws: Whether each run draws a problem of its own.
     """
 
@@ -55,15 +59,29 @@ class EnvSource:
         self.is_native = bool(spec and spec.vector_entry_point and not spec.additional_wrappers)
         # One arbitrary problem would make the error bars say nothing of any other.
         self.redraws = bool(self._spec and self.probe.metadata.get("arbitrary_problem"))
-        cut = shortcut(self.probe) if self._spec else None
-        if not (cut and is_ours(type(self.probe.unwrapped))):
-            with own_generators(1), closing(self.single()) as other:
-                if other.unwrapped is self.probe.unwrapped:
-                    raise ValueError("the env function must make a new environment each time")
-                if cut and (_has_generator(cut.dynamics) or not _are_alike(cut, shortcut(other))):
-                    cut = None  # Copies of one could not stand for new ones.
+        self._stand_by(cut := shortcut(self.probe))
+        self._is_known = bool(cut and spec and is_ours(type(self.probe.unwrapped)))
+        can_copy = cut and not self._is_known and not _has_generator(cut.dynamics)
+        self._first = can_copy and _fingerprint(self.probe, cut)  # before any check has used it
+
+    def _stand_by(self, cut: Shortcut | None) -> None:
         self._cut, self.dynamics, self.rules = cut, cut and cut.dynamics, rules_for(self.probe, cut)
         self.has_one_model = cut is not None and not self.redraws
+
+    def survey(self, runs: int) -> None:
+        """Give up `dynamics`, unless their copies could stand for so many new environments."""
+        if self._is_known:
+            return
+        # A function may give anything at any call. An id varies only by chance, if at all.
+        tries = 1 if type(self.probe.unwrapped).__module__.startswith("gymnasium.") else _TRIES
+        with own_generators(1):
+            for _ in range(min(runs, tries) if self._spec else runs):
+                with closing(self.single()) as other:
+                    if other.unwrapped is self.probe.unwrapped:
+                        raise ValueError("the env function must make a new environment each time")
+                    if not self._first or _fingerprint(other, shortcut(other)) != self._first:
+                        self._stand_by(None)
+                        return
 
     def __getstate__(self) -> dict[str, object]:
         # A function may make an id. The class brings a worker to import what registers it.
@@ -127,11 +145,22 @@ class EnvSource:
         return env
 
 
-def _are_alike(one: object, other: object) -> bool:
+class _Fingerprinter(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """Know a class or a function by its identity, which is quick wherever it was defined."""
+        is_code = isinstance(value, type | FunctionType) and value is not int
+        return (int, (id(value),)) if is_code else NotImplemented
+
+
+def _fingerprint(env: SingleEnv, cut: Shortcut | None) -> bytes | None:
+    """Return bytes that only an environment with the same problem shares, if there can be any."""
+    own = vars(env.unwrapped)
+    published = [own.get(name) for name in ("P", *START_NAMES)]
     try:
-        return bool(cloudpickle.dumps(one) == cloudpickle.dumps(other))
+        _Fingerprinter(file := io.BytesIO()).dump((cut, rules_for(env, cut), published))
     except (TypeError, pickle.PicklingError):
-        return False
+        return None
+    return file.getvalue()
 
 
 def _has_generator(value: object) -> bool:

@@ -121,6 +121,8 @@ def sweep(
         if keep_values and not any(variant.has_values for _, variant in work):
             raise ValueError("keep_values needs an agent that has values")
         observations = _widest([job.source.rules.observations for job, _ in work], keep_values)
+        for source in dict.fromkeys(job.source for job, _ in work):
+            source.survey(runs)
         plan = Plan(work, runs)
         totals = Totals(settings, runs, keep_runs, budget.points, observations.n)
         with progress_bar(progress, plan.total_runs, "sweep") as bar:

@@ -244,8 +244,9 @@ def test_a_subclass_with_its_own_step_sees_every_step():
     assert env.steps == 50
 
 
-@pytest.mark.parametrize("wrap", [lambda env: env, Watching])
-def test_step_sizes_go_together_on_any_environment(wrap):
+# Bare ones are all compared first, and compiled runs then need no more.
+@pytest.mark.parametrize(("wrap", "tried", "used"), [(lambda env: env, 11, 0), (Watching, 2, 10)])
+def test_step_sizes_go_together_on_any_environment(wrap, tried, used):
     made = []
 
     def make():
@@ -257,4 +258,4 @@ def test_step_sizes_go_together_on_any_environment(wrap):
     exact = agents.state_values(walk5(**ROUGH), gamma=0.9)
     call = partial(sweep, NStepTD, make, grid, agent_kwargs=settings, true_values=exact, **work)
     xarray.testing.assert_identical(*modes(call))
-    assert len(made) == (2 + 3 * 10) + (2 + 10)
+    assert len(made) == (tried + 3 * 10) + (tried + used)
