@@ -32,8 +32,7 @@ class Tally:
     """
 
     def __init__(self, curves: int, points: int, summed: bool, kept: int, width: int = 1) -> None:
-        # Sums are taken around the first run's values, which keeps the variance accurate.
-        self.sums = np.zeros((curves, 3 * summed, points * width))
+        self.sums = np.zeros((curves, 2 * summed, points * width))  # a `Summary`'s first two
         self.kept, self.width = np.zeros((kept, curves, points * width)), width
 
     @seldom
@@ -45,27 +44,18 @@ class Tally:
             for t in each(0, len(values)):
                 kept[t] = values[t]
         if self.sums.shape[1] > 0:
-            origin, sums = self.sums[curve, 0, first:], self.sums[curve, 1, first:]
-            squares = self.sums[curve, 2, first:]
-            for t in each(0, len(values) if run == 0 else 0):
-                origin[t] = values[t]
-            for t in each(0, len(values) if run > 0 else 0):
-                gap = values[t] - origin[t]
-                sums[t] += gap
-                squares[t] += gap * gap
+            mean, squares = self.sums[curve, 0, first:], self.sums[curve, 1, first:]
+            share = 1 / (run + 1)
+            for t in each(0, len(values)):  # Welford's method
+                gap = values[t] - mean[t]
+                mean[t] += share * gap
+                squares[t] += (1 - share) * gap * gap
 
     def summary(self, curve: int, runs: int, settings: int = 1) -> Summary:
-        """Return one curve's summary, for the first so many step sizes. The sums are used up."""
-        origin, sums, squares = (
-            self.sums[curve].reshape(3, -1, self.width)[..., :settings].swapaxes(1, 2)
-        )
-        with np.errstate(all="ignore"):  # A diverged run stays in the data.
-            shift = sums / runs
-            origin += shift
-            sums *= shift
-            squares -= sums
+        """Return one curve's summary, for the first so many step sizes."""
+        mean, squares = self.sums[curve].reshape(2, -1, self.width)[..., :settings].swapaxes(1, 2)
         kept = None
         if len(self.kept):
             kept = self.kept[:, curve].reshape(runs, -1, self.width)[:, :-1, :settings]
             kept = kept.transpose(2, 0, 1)
-        return Summary(origin, np.maximum(squares, 0, out=squares), kept)
+        return Summary(mean, squares, kept)

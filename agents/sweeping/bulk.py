@@ -16,7 +16,7 @@ from agents.sweeping.source import EnvSource
 from agents.sweeping.streams import AGENT, NOISE, PROBLEM, Streams, blank
 from agents.sweeping.variants import Variant
 
-_MOST_TURNS = 4
+_MOST_TURNS = 3
 _WORTH_TURNS = 100_000  # steps, as each turn takes time to set up
 
 

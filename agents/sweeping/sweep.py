@@ -110,9 +110,9 @@ def sweep(
             budget.check_one_problem(source.probe)
             points = (3 if episodes else 4) * budget.points
             points += keep_values * source.rules.observations.n
-            # Beside the result, each worker holds three sums for each point.
+            # Beside the result, each worker holds two sums for each point.
             advice = "use every=, fewer settings, or keep_runs=False"
-            check_fits(points * (settings * (2 + keep_runs * runs) + 3), advice)
+            check_fits(points * (settings * (2 + keep_runs * runs) + 2), advice)
             scorer = Scorer(error_weights, true_values) if episodes else None
             job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values)
             for variant in make_variants(agents, axes, dict(agent_kwargs or {}), source, scorer):
