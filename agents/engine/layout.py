@@ -3,7 +3,9 @@
 import ctypes
 import struct
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property, lru_cache
+from numbers import Real
 from types import FunctionType
 from typing import Any, Literal, NamedTuple, TypeVar
 
@@ -26,7 +28,7 @@ class Slot(NamedTuple):
     |---|---|---|
     | number | the number | its dtype |
     | optional | a float, or NaN for None | |
-    | floats | those of a tuple | how many |
+    | tuple | its numbers, all floats or all whole | their dtype, and how many |
     | array | its address, and then its shape | dtype, dimensions, whether it is writable |
     | generator | what `addresses_of` gives | |
     | object | its address | its layout |
@@ -39,7 +41,7 @@ class Slot(NamedTuple):
     kind: Literal[
         "number",
         "optional",
-        "floats",
+        "tuple",
         "array",
         "generator",
         "object",
@@ -134,10 +136,13 @@ class Packed:
         """Bring the objects' numbers up to date."""
         for value, layout, words in self._copies.values():
             whole, real = words.tolist(), words.view(float).tolist()
-            for name, kind, offset, dtype in layout.slots:
+            for name, kind, offset, detail in layout.slots:
                 if kind == "number":
-                    number = (real if dtype.kind == "f" else whole)[offset]
-                    vars(value)[name] = bool(number) if dtype.kind == "b" else number
+                    number = (real if detail.kind == "f" else whole)[offset]
+                    vars(value)[name] = bool(number) if detail.kind == "b" else number
+                elif kind == "tuple":
+                    numbers = real if detail[0].kind == "f" else whole
+                    vars(value)[name] = tuple(numbers[offset : offset + detail[1]])
 
     def _pack(self, value: Any) -> tuple[Layout, int]:
         if hasattr(value, "_struct"):
@@ -165,8 +170,12 @@ class Packed:
             return "number", NUMBERS[float], [*struct.unpack("q", struct.pack("d", value))]
         if type(value) in NUMBERS:
             return ("number", NUMBERS[type(value)], [int(value)]) if abs(value) < 2**63 else None
-        if type(value) is tuple and {*map(type, value)} == {float}:
-            return "floats", len(value), np.array(value).view(np.int64).tolist()
+        if type(value) is tuple:
+            slots = [self._slot(x) if isinstance(x, Real) else None for x in value]
+            dtypes = {slot and slot[1] for slot in slots}
+            if dtypes not in ({NUMBERS[int]}, {NUMBERS[float]}):
+                return None
+            return "tuple", (dtypes.pop(), len(value)), [slot[2][0] for slot in slots if slot]
         if isinstance(value, np.ndarray):
             if not value.flags.c_contiguous or value.dtype.hasobject:
                 return None
@@ -174,7 +183,7 @@ class Packed:
             return "array", detail, [address_of(value), *value.shape]
         if isinstance(value, np.random.Generator):
             return "generator", None, addresses_of(value)
-        if value is None or isinstance(value, str | FunctionType):
+        if value is None or isinstance(value, str | FunctionType | Enum):
             return "constant", value, []
         if isinstance(value, Several):
             layouts, addresses = zip(*map(self._pack, value), strict=True)
@@ -192,6 +201,5 @@ class Several(list[T]):
 
 def is_plain(value: object) -> bool:
     """Return whether `value` is an object that only holds attributes and has methods."""
-    return (
-        hasattr(value, "__dict__") and not callable(value) and type(value).__module__ != "builtins"
-    )
+    is_special = callable(value) or isinstance(value, Enum) or type(value).__module__ == "builtins"
+    return hasattr(value, "__dict__") and not is_special

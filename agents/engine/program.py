@@ -113,7 +113,9 @@ class Program:
         if (cls, name) not in self._members:
             found = inspect.getattr_static(cls, name, _MISSING)
             if found is _MISSING:
-                raise TypingError(f"{name} is not a declared table or setting of {cls.__name__}")
+                is_declared = hasattr(cls, "_fields")
+                what = "declared table or setting" if is_declared else "number, tuple or array"
+                raise TypingError(f"{name} is not a {what} of {cls.__name__}")
             if not is_ours(cls):
                 self.watch.read(getattr, cls, name, None)
             kind = {FunctionType: "method", property: "property"}.get(type(found), "constant")

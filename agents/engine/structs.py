@@ -43,8 +43,8 @@ class Struct(types.Type):
                 return _element(slot.detail)
             case "optional":
                 return types.Optional(types.float64)
-            case "floats":
-                return types.UniTuple(types.float64, slot.detail)
+            case "tuple":
+                return types.UniTuple(_element(slot.detail[0]), slot.detail[1])
             case "array":
                 dtype, ndim, writable = slot.detail
                 return types.Array(_element(dtype), ndim, "C", not writable)
@@ -158,12 +158,12 @@ def _get(
 
     def word(i: int = 0, of: ir.Type = _WORD) -> Value:
         loaded = builder.load(_at(builder, pointer, slot.offset + i, of), align=8)
-        if slot.kind not in ("number", "optional"):  # Only Python moves things, between calls.
+        if slot.kind in ("array", "objects", "object"):  # Only Python moves things, between calls.
             loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
         return loaded
 
     match slot.kind:
-        case "number" | "floats":
+        case "number" | "tuple":
             model = context.data_model_manager[kind]
             number = model.from_data(builder, word(of=model.get_data_type()))
             # Such an index is spared the test of whether it counts from the end.
@@ -223,7 +223,7 @@ def _set(
     if slot.kind == "optional":
         given, none = context.make_helper(builder, kind, value), ir.DoubleType()(float("nan"))
         value = builder.select(given.valid, given.data, none)
-    elif slot.kind == "number":
+    elif slot.kind in ("number", "tuple"):
         value = context.data_model_manager[kind].as_data(builder, value)
     else:
         raise TypeError(f"{name} cannot be assigned in compiled code")

@@ -10,6 +10,7 @@ from agents.core.arrays import Floats
 from agents.core.layers import definers, outdated, time_limit, wrappers_of
 from agents.core.settings import read_only
 from agents.core.spaces import Product, SingleEnv, spans
+from agents.engine.layout import is_plain
 from agents.exact.model import list_outcomes, published_start, read_layer
 from agents.running.regret import meddler
 
@@ -122,7 +123,7 @@ def shortcut(env: Any) -> Shortcut | None:
     limit = int(min(time_limit(env), NEVER))
     if inner.metadata.get("step_is_dynamics"):
         is_current = _declares(inner, "dynamics") and _declares(inner, "metadata")
-        return Shortcut(inner.dynamics, limit) if is_current else None
+        return Shortcut(inner.dynamics, limit) if is_current and is_plain(inner.dynamics) else None
     try:
         return Shortcut(FromTable(inner), limit) if _samples_table(inner) else None
     except ValueError:  # Trouble with a model never stops a learner.

@@ -1,17 +1,17 @@
 """A whole block of runs in compiled code, with no new agent or environment made for any."""
 
-import copy
 
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from agents.engine.layout import address_of, is_plain
+from agents.engine.layout import address_of
 from agents.running.books import Books
 from agents.running.driver import Driver, gate_of
 from agents.running.loop import Block, make_run
 from agents.running.tables import flat_table
 from agents.scoring.scorer import Truth
+from agents.sweeping.copies import copied
 from agents.sweeping.source import EnvSource
 from agents.sweeping.streams import AGENT, NOISE, PROBLEM, Streams, blank
 from agents.sweeping.variants import Variant
@@ -33,7 +33,7 @@ def bulk_driver(
     for _ in range(turns):
         agent = variant.fresh(pattern)
         state: list[object] = []
-        world = _copied(source.dynamics, state)
+        world = copied(source.dynamics, state)
         table = flat_table(agent, source.probe, pattern)
         runs.append(make_run(agent, world, Generator(blank()), source.rules, table, truth, books))
         states.append(state)
@@ -62,18 +62,3 @@ def bulk_driver(
 
 def _words(driver: Driver, value: object) -> NDArray[np.generic]:
     return value if isinstance(value, np.ndarray) else driver.packed.words(value)
-
-
-def _copied(value: object, state: list[object]) -> object:
-    """Return a copy of dynamics that shares only read-only arrays. List all that may change."""
-    twin = copy.copy(value)
-    state.append(twin)
-    for name, entry in vars(value).items():
-        if name == "problem_rng":
-            setattr(twin, name, Generator(blank()))
-        elif isinstance(entry, np.ndarray) and entry.flags.writeable:
-            setattr(twin, name, entry.copy())
-            state.append(getattr(twin, name))
-        elif is_plain(entry):
-            setattr(twin, name, _copied(entry, state))
-    return twin

@@ -1,31 +1,26 @@
 """Where a sweep's environments come from."""
 
 import copy
-import io
-import pickle
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
-from types import FunctionType
 from typing import Any
 
 import gymnasium
-import numpy as np
 from gymnasium.envs.registration import EnvSpec
 from gymnasium.vector import SyncVectorEnv
 
 from agents.core.checks import show
 from agents.core.global_state import own_generators
 from agents.core.spaces import Lanes, SingleEnv
-from agents.engine.layout import is_plain
 from agents.engine.sources import is_ours
-from agents.exact.model import START_NAMES
 from agents.running.budget import Budget, reset_effect
 from agents.running.driver import rules_for, takes_shortcut
 from agents.running.worlds import FromTable, Shortcut, shortcut
+from agents.sweeping.copies import can_be_copied, fingerprint
 from agents.sweeping.streams import NOISE, PROBLEM, Streams
 
-_TRIES = 64
+_TRIES = 64  # of a user's id. One is enough for Gymnasium's, whose random maps never repeat.
 
 
 class EnvSource:
@@ -61,8 +56,7 @@ class EnvSource:
         self.redraws = bool(self._spec and self.probe.metadata.get("arbitrary_problem"))
         self._stand_by(cut := shortcut(self.probe))
         self._is_known = bool(cut and spec and is_ours(type(self.probe.unwrapped)))
-        can_copy = cut and not self._is_known and not _has_generator(cut.dynamics)
-        self._first = can_copy and _fingerprint(self.probe, cut)  # before any check has used it
+        self._first = cut and not self._is_known and fingerprint(self.probe, cut)  # while unused
 
     def _stand_by(self, cut: Shortcut | None) -> None:
         self._cut, self.dynamics, self.rules = cut, cut and cut.dynamics, rules_for(self.probe, cut)
@@ -75,11 +69,12 @@ class EnvSource:
         # A function may give anything at any call. An id varies only by chance, if at all.
         tries = 1 if type(self.probe.unwrapped).__module__.startswith("gymnasium.") else _TRIES
         with own_generators(1):
-            for _ in range(min(runs, tries) if self._spec else runs):
+            for i in range(min(runs, tries) if self._spec else runs):
                 with closing(self.single()) as other:
                     if other.unwrapped is self.probe.unwrapped:
                         raise ValueError("the env function must make a new environment each time")
-                    if not self._first or _fingerprint(other, shortcut(other)) != self._first:
+                    is_alike = self._first and fingerprint(other, shortcut(other)) == self._first
+                    if not (is_alike and (i > 0 or can_be_copied(other, self.dynamics))):
                         self._stand_by(None)
                         return
 
@@ -143,29 +138,3 @@ class EnvSource:
             if hasattr(lane.unwrapped, "draw_from"):
                 lane.unwrapped.draw_from(streams.seeded(i, PROBLEM), self.redraws)
         return env
-
-
-class _Fingerprinter(pickle.Pickler):
-    def reducer_override(self, value: object) -> Any:
-        """Know a class or a function by its identity, which is quick wherever it was defined."""
-        is_code = isinstance(value, type | FunctionType) and value is not int
-        return (int, (id(value),)) if is_code else NotImplemented
-
-
-def _fingerprint(env: SingleEnv, cut: Shortcut | None) -> bytes | None:
-    """Return bytes that only an environment with the same problem shares, if there can be any."""
-    own = vars(env.unwrapped)
-    published = [own.get(name) for name in ("P", *START_NAMES)]
-    try:
-        _Fingerprinter(file := io.BytesIO()).dump((cut, rules_for(env, cut), published))
-    except (TypeError, pickle.PicklingError):
-        return None
-    return file.getvalue()
-
-
-def _has_generator(value: object) -> bool:
-    """Return whether dynamics hold a generator that no run's seed would reach."""
-    held = [entry for name, entry in vars(value).items() if name != "problem_rng"]
-    return any(
-        isinstance(x, np.random.Generator) or (is_plain(x) and _has_generator(x)) for x in held
-    )

@@ -102,7 +102,7 @@ class Walker:
     def step(self, action: int, rng: Generator) -> tuple[int, float, bool, bool]:
         """Return the next state, the reward, and the two end flags."""
         walk = self.walk
-        # Not `walk.layout`: compiled code reads a tuple attribute only if it is all floats.
+        # Not `walk.layout`: compiled code reads a tuple attribute only if its entries are alike.
         layout = walk.n_states, walk.left_reward, walk.right_reward, walk.step_reward
         ahead = 2 * action - 1
         if walk.is_random:

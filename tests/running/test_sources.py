@@ -1,5 +1,6 @@
 """A sweep's environments are copied only where new ones would be no different."""
 
+import enum
 import itertools
 from functools import partial
 
@@ -7,10 +8,11 @@ import gymnasium
 import numpy as np
 import pytest
 import xarray
+from gymnasium.spaces import Discrete
 from helpers import compiling, modes
 from numpy.testing import assert_array_equal
 
-from agents import EpsilonGreedy, NStepTD, sweep
+from agents import EpsilonGreedy, NStepTD, sweep, train
 from gym_randomwalk import GaussianBanditEnv
 
 
@@ -47,3 +49,103 @@ def test_an_id_whose_constructor_leaves_something_to_chance_is_not_taken_for_one
     python, compiled = (found.reward_runs for found in modes(call))
     assert_array_equal(python, compiled)
     assert set(compiled.values.flat) == {0, 1}
+
+
+class Offering(gymnasium.Env):
+    metadata = {"step_is_dynamics": True}  # noqa: RUF012
+    observation_space, action_space = Discrete(12), Discrete(2)
+
+    def __init__(self, kind):
+        self.dynamics = kind()
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.dynamics.reset(self.np_random), {}
+
+    def step(self, action):
+        return *self.dynamics.step(action, self.np_random), {}
+
+
+class Counter:
+    """Like each of those below, it pays the number of steps so far."""
+
+    def __init__(self):
+        self.count = 0
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, action, rng):
+        self.count += 1
+        return 0, self.count, False, False
+
+
+class WithAView(Counter):
+    def __init__(self):
+        self.table = np.zeros((2, 2))
+        self.row = self.table[1]
+
+    def step(self, action, rng):
+        self.table[1, 0] += 1
+        return 0, self.row[0], False, False
+
+
+class WithTwoNames(Counter):
+    def __init__(self):
+        self.one = self.other = Counter()
+
+    def step(self, action, rng):
+        self.one.step(action, rng)
+        return 0, self.other.count, False, False
+
+
+class WithACycle(Counter):
+    def __init__(self):
+        self.count, self.part = 0, Counter()
+        self.part.owner = self
+
+
+class FilledByReset(Counter):
+    def __init__(self):
+        self.count = None
+
+    def reset(self, rng):
+        self.count = 0
+        return 0
+
+
+class Mode(enum.Enum):
+    PAYS, FREE = 1, 2
+
+
+class WithATupleAndAnEnum(Counter):
+    def __init__(self):
+        self.place, self.mode = (0, 7), Mode.PAYS
+
+    def step(self, action, rng):
+        self.place = self.place[1] - 6, self.place[1] + 1
+        return self.place[0], self.place[0] * (self.mode is Mode.PAYS), False, False
+
+
+class WithSlots:
+    __slots__ = ("count",)
+    __init__, reset, step = Counter.__init__, Counter.reset, Counter.step
+
+
+KINDS = [WithAView, WithTwoNames, WithACycle, FilledByReset, WithATupleAndAnEnum, WithSlots]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", KINDS)
+def test_dynamics_give_what_they_would_in_python_however_they_are_built(kind):
+    call = partial(sweep, EpsilonGreedy, partial(Offering, kind), runs=40, steps=3, seed=0)
+    for found in modes(call):
+        assert_array_equal(found.reward, [1, 2, 3])
+
+
+@pytest.mark.slow
+def test_a_tuple_is_left_as_stepping_would_leave_it():
+    env = Offering(WithATupleAndAnEnum)
+    with compiling(0):
+        train(EpsilonGreedy(env), env, steps=3)
+    assert env.dynamics.place == (3, 10)
