@@ -1,6 +1,7 @@
 """What an agent's declarations come to, given its settings and its environment's sizes."""
 
 from collections.abc import Mapping
+from enum import Enum
 from types import FunctionType
 from typing import Any, Self
 
@@ -75,15 +76,16 @@ class Inventory:
     def _add_fixed(self, path: Path, value: object) -> None:
         """Add what never changes. Compiled code cannot read a value of any other kind."""
         if isinstance(value, tuple | list) and all(type(x) in NUMBERS for x in value):
-            value = read_only(value)
-        if type(value) in NUMBERS:
+            self.values[path] = row = read_only(value)
+            self.entries[path] = Entry("listed", row.dtype, row.shape)
+        elif type(value) in NUMBERS:
             # A count that is never reached stays so.
             number = max(-(2**62), min(value, 2**62)) if type(value) is int else value
             self.entries[path], self.values[path] = Entry("number", NUMBERS[type(value)]), number
         elif isinstance(value, np.ndarray) and value.dtype.kind in "biuf" and value.ndim:
             self.entries[path] = Entry("shared", value.dtype, value.shape)
             self.values[path] = value
-        elif value is None or isinstance(value, str | FunctionType):
+        elif value is None or isinstance(value, str | FunctionType | Enum):
             self.entries[path] = Entry("constant", value)
 
     def _add_table(self, path: Path, table: Table, own: Mapping[str, object]) -> None:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from agents.engine.layout import Layout, Slot, layout_of, wide
 
 SHARED = ("rng", "n_states", "n_actions", "_crowded")  # by a learner and its parts
-_ARRAYS = ("array", "shared", "scratch")  # The last two lie outside the row.
+_ARRAYS = ("array", "shared", "scratch", "listed")  # All but the first lie outside the row.
 
 Path = tuple[str, ...]
 
@@ -70,7 +70,7 @@ class Blueprint:
                 continue
             if kind == "part":
                 detail = self._lay_out(detail, here)
-            elif kind in _ARRAYS:
+            elif kind in _ARRAYS and kind != "listed":
                 kind, detail = (
                     "array",
                     (detail, len(shape), kind != "shared" or here == ("_words",)),

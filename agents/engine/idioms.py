@@ -77,6 +77,8 @@ def _float(x: types.Type) -> Form:
 
 @overload(bool, strict=False)
 def _bool(x: types.Type) -> Form:
+    if isinstance(x, types.Optional):
+        return lambda x: x is not None and x != 0
     return (lambda x: len(x) > 0) if isinstance(x, Struct) else None
 
 

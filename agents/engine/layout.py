@@ -30,6 +30,7 @@ class Slot(NamedTuple):
     | optional | a float, or NaN for None | |
     | tuple | its numbers, all floats or all whole | their dtype, and how many |
     | array | its address, and then its shape | dtype, dimensions, whether it is writable |
+    | listed | the same, for a row that is a list or a tuple in Python | its dtype |
     | generator | what `addresses_of` gives | |
     | object | its address | its layout |
     | objects | the address and length of an array of addresses | their layout |
@@ -43,6 +44,7 @@ class Slot(NamedTuple):
         "optional",
         "tuple",
         "array",
+        "listed",
         "generator",
         "object",
         "objects",

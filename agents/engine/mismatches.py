@@ -7,8 +7,9 @@ import numpy as np
 from numba.core import ir, types
 from numba.core.annotations.type_annotations import TypeAnnotation
 from numba.core.errors import TypingError
+from numba.core.unsafe import eh
 
-from agents.engine.structs import Struct
+from agents.engine.structs import Listed, Struct
 
 _WHOLE = types.Integer | types.Boolean
 _POWERS = operator.pow, operator.ipow, pow, np.power
@@ -33,7 +34,10 @@ def _in_assignment(step: ir.Stmt, kinds: dict[str, types.Type]) -> str | None:
     target, value = kinds[step.target.name], kinds[step.value.name]
     if isinstance(step, ir.SetAttr) and isinstance(target, Struct):
         slot = target.slots.get(step.attr)
-        if not slot or (slot.kind == "array" and "_stride" not in target.slots):
+        is_fixed = not getattr(getattr(target.layout.cls, step.attr, None), "is_real", True)
+        if not slot:
+            return f"{step.attr} is assigned, and is not a declared table or setting"
+        if is_fixed or (slot.kind == "array" and "_stride" not in target.slots):
             return f"{step.attr} cannot be assigned"
         target = target.type_of(slot)
     target, value = (getattr(each, "dtype", each) for each in (target, value))
@@ -65,6 +69,12 @@ def _in_expression(
         yield "ties would be sorted otherwise: sort pairs, with no key"
     if isinstance(kinds[step.target.name], types.Set):
         yield "a set would have another order: use a tuple or a list"
+    if expr.op == "call" and getattr(values[expr.func.name], "value", None) is eh.mark_try_block:
+        yield "errors such as a division by zero would not be raised: write if, not try"
+    rows = {type(x) for x in args if isinstance(x, types.Array)}
+    is_index = "index" in parts and isinstance(kinds.get(str(parts["index"])), Listed)
+    if is_index or (rows == {Listed} and "binop" in expr.op and function is not operator.contains):
+        yield "a list or a tuple would act as an array: make the setting an array"
     in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
     if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):
         yield "an array would change while a part of it is read: add .copy() on the right"

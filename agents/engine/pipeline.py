@@ -80,11 +80,13 @@ class Pipeline(compiler.Compiler):
         if is_ours(function):
             return super().compile_extra(function)
         try:
-            result = super().compile_extra(function)
-            mismatches.check(result.type_annotation)
+            try:
+                return super().compile_extra(function)
+            finally:  # Even after a failure, as Numba gives no line for one that follows typing.
+                if self.state.type_annotation:
+                    mismatches.check(self.state.type_annotation)
         except Exception as error:
             line = getattr(getattr(error, "loc", None), "line", None)
             where = place(function, line)
             self._faults.append(f"{where}: {reason(error)}")
             raise
-        return result

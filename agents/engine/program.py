@@ -116,6 +116,10 @@ class Program:
                 is_declared = hasattr(cls, "_fields")
                 what = "declared table or setting" if is_declared else "number, tuple or array"
                 raise TypingError(f"{name} is not a {what} of {cls.__name__}")
+            if isinstance(found, list | dict | set) or name in getattr(cls, "_declared", ()):
+                raise TypingError(
+                    f"{name} must hold a number, text, a function, a tuple or an array"
+                )
             if not is_ours(cls):
                 self.watch.read(getattr, cls, name, None)
             kind = {FunctionType: "method", property: "property"}.get(type(found), "constant")

@@ -28,6 +28,10 @@ _WORD = ir.IntType(64)
 _lowered: set[str] = set()
 
 
+class Listed(types.Array):
+    """A row that is a list or a tuple in Python, where `+` and `*` do not go entry by entry."""
+
+
 class Struct(types.Type):
     """An object in one program, which supplies its methods."""
 
@@ -48,6 +52,10 @@ class Struct(types.Type):
             case "array":
                 dtype, ndim, writable = slot.detail
                 return types.Array(_element(dtype), ndim, "C", not writable)
+            case "listed":
+                return Listed(
+                    _element(slot.detail), 1, "C", readonly=True, name=f"{slot.detail} row"
+                )
             case "generator":
                 return GENERATOR
             case "objects":
@@ -70,6 +78,7 @@ def _constant_type(value: object) -> types.Type:
 
 
 register_model(Struct)(models.OpaqueModel)
+register_model(Listed)(models.ArrayModel)
 
 
 @templates.infer_getattr
@@ -175,7 +184,7 @@ def _get(
             optional.data = number = word(of=ir.DoubleType())
             optional.valid = builder.fcmp_ordered("ord", number, number)
             return optional._getvalue()
-        case "array" | "objects":
+        case "array" | "listed" | "objects":
             return _array(context, builder, kind, word)
         case "generator":
             words = builder.bitcast(_at(builder, pointer, slot.offset), pointer.type)

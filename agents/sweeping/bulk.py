@@ -1,6 +1,5 @@
 """A whole block of runs in compiled code, with no new agent or environment made for any."""
 
-
 import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray

@@ -19,6 +19,9 @@ class Noting(agents.Agent):
     """Keeps every number that `learn` works out."""
 
     k: int = 3
+    pair: tuple = (3, 1)
+    cap: float | None = None
+    total = 0
     x, Q = table(40, start=np.arange(40) % 7 - 2.0), table("state", "action", start=[1, 2])
     notes, count = table(2000), table(dtype=int)
 
@@ -68,6 +71,7 @@ class Lists(Noting):
         row = [v * v for v in self.x[:s]]
         self.note(np.argmax(row) + 10 * np.argmin(row))
         self.note(np.max(row) + np.sum(row) + np.mean(row) + np.dot(row, self.x[:s]))
+        self.note_all(self.pair * self.Q[s] + self.pair[0] + (s in self.pair) + (self.cap or 5))
         self.x = 0.5 * self.x + r
         self.Q += self.Q[s].copy()
         self.Q[s] *= self.x[:2]
@@ -147,6 +151,25 @@ def order_of_a_set(self):
     self.x[0] = list({17, 8, self.k})[0]  # noqa: RUF015
 
 
+def repeated_tuple(self):
+    self.x[0] = len(self.pair * 2)
+
+
+def tuple_as_index(self):
+    self.x[0] = np.sum(self.Q[self.pair])
+
+
+def caught_error(self):
+    try:
+        self.x[0] = self.k / (self.k - 3)
+    except Exception:
+        self.x[0] = 9
+
+
+def undeclared_number(self):
+    self.total += 1
+
+
 def lazy_draws(self):
     self.x[0] = any(self.rng.random() < 0.5 for _ in range(99)) + self.rng.random()
 
@@ -166,6 +189,10 @@ def global_list(self):
         (order_of_ties, "mergesort"),
         (sorted_by_key, "no key"),
         (order_of_a_set, "a tuple or a list"),
+        (repeated_tuple, "make the setting an array"),
+        (tuple_as_index, "make the setting an array"),
+        (caught_error, "write if"),
+        (undeclared_number, "total is assigned, and is not a declared table"),
         (lazy_draws, "yield"),
         (global_list, "ARMS is a list"),
     ],
@@ -181,9 +208,21 @@ def test_what_would_differ_once_compiled_stays_in_python(step, advice):
         found = feed(Odd(walk5(), seed=0), WIN)
     assert_array_equal(found.x, wanted.x)
     assert_array_equal(found.Q, wanted.Q)
-    (message,) = (str(each.message) for each in caught if each.category is UserWarning)
-    assert f"line {inspect.getsourcelines(step)[1] + 1} of" in message
+    message = next(str(each.message) for each in caught if each.category is UserWarning)
+    lines, first = inspect.getsourcelines(step)
+    assert any(f"line {first + i} of {__file__}" in message for i in range(1, len(lines)))
     assert advice in message
+
+
+@pytest.mark.filterwarnings("ignore:.*goes on in Python")
+def test_a_fixed_setting_cannot_be_assigned_either_way():
+    class Growing(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            self.k += 1
+
+    for after in math.inf, 0:
+        with compiling(after), pytest.raises(AttributeError, match="only when the agent is made"):
+            feed(Growing(walk5()), WIN)
 
 
 class Mistaken(Noting):
