@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
-from agents.core.global_state import own_generators
+from agents.core.global_state import own_generators, seed_generators
 from agents.core.spaces import Env
 from agents.running.books import Books
 from agents.running.budget import Budget
@@ -108,29 +108,33 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
     streams, books = Streams(job.seed, task.runs), job.books(variant, count)
     scorer, doubts = Scorer(job.error_weights, job.true_values), Doubts()
     names: list[str] = []
-    with closing(source.supply()) as supply:
+    with closing(source.supply()) as supply, ExitStack() as python:
+        are_ours = False  # Saving the global generators takes as long as a short run.
         for number in range(count):
             report(number / count)
             env_seed, agent_seed = streams.seeds(number)
-            with ExitStack() as python:
+            if are_ours:
+                seed_generators(agent_seed)
+            else:
                 python.enter_context(own_generators(agent_seed))
-                env = next(supply)
-                if variant.kind is None:
-                    env.action_space.seed(env_seed + 1)
-                if hasattr(env.unwrapped, "draw_from"):
-                    env.unwrapped.draw_from(streams.seeded(number, PROBLEM), source.redraws)
-                agent = variant.make(env, agent_seed)
-                truth, before = job.truth(variant, env, agent, scorer)
-                cut, obs = source.begin(env, agent, streams, number)
-                if variant.width > 1 and not (agent := compiled_calls(variant, agent)):
-                    raise RuntimeError("a worker cannot compile what the caller did")
-                if isinstance(agent, Agent):
-                    streams.seeded(number, AGENT, agent.rng)
-                run = SingleRun(agent, env, cut, obs, truth, books, number, task.due)
-                run.driver.compile_if_due()
-                if run.driver.kernel:
-                    python.close()  # Compiled code draws from no global generator.
-                found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
+            env = next(supply)
+            if variant.kind is None:
+                env.action_space.seed(env_seed + 1)
+            if hasattr(env.unwrapped, "draw_from"):
+                env.unwrapped.draw_from(streams.seeded(number, PROBLEM), source.redraws)
+            agent = variant.make(env, agent_seed)
+            truth, before = job.truth(variant, env, agent, scorer)
+            cut, obs = source.begin(env, agent, streams, number)
+            if variant.width > 1 and not (agent := compiled_calls(variant, agent)):
+                raise RuntimeError("a worker cannot compile what the caller did")
+            if isinstance(agent, Agent):
+                streams.seeded(number, AGENT, agent.rng)
+            run = SingleRun(agent, env, cut, obs, truth, books, number, task.due)
+            run.driver.compile_if_due()
+            are_ours = run.driver.kernel is None
+            if not are_ours:
+                python.close()  # Compiled code draws from none of them, so other threads may.
+            found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
             names, doubts = [*{*names, *found}], doubts.merged(before).merged(after)
     return _summaries(books, names, variant, count), doubts
 

@@ -152,11 +152,13 @@ def test_global_generators_give_one_result_and_are_put_back():
     def state():
         return pickle.dumps((random.getstate(), np.random.get_state()))  # noqa: NPY002
 
-    call, before = partial(sweep, Careless, "RandomWalk5-v0", runs=9, episodes=3, seed=0), state()
-    wanted = call()
+    call = partial(sweep, Careless, "RandomWalk5-v0", episodes=3, seed=0, keep_runs=True)
+    before, wanted = state(), call(runs=40)
     assert wanted.length_sem.all()
     with joblib.parallel_config("threading", n_jobs=2):
-        xarray.testing.assert_identical(call(), wanted)
+        xarray.testing.assert_identical(call(runs=40), wanted)
+    # With fewer runs each is a task of its own, which no earlier run has drawn in.
+    assert_array_equal(call(runs=9).length_runs, wanted.length_runs[:9])
     lengths = [train(Careless(env), env, episodes=9, seed=0).length for env in (walk5(), walk5())]
     assert_array_equal(*lengths)
     assert state() == before
