@@ -21,7 +21,7 @@ from agents.running.doubts import Doubts
 from agents.running.loop import Block, Rules, Run, make_run
 from agents.running.tables import Shown, flat_table
 from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
-from agents.running.worlds import NEVER, FromTable, Shortcut, ThroughGymnasium
+from agents.running.worlds import NEVER, FromTable, Shortcut, in_python
 from agents.scoring.conduct import Conduct
 from agents.scoring.scorer import Truth, Unscored
 
@@ -168,7 +168,7 @@ class SingleRun:
     ) -> None:
         self._env, self._truth, self._cut = env, truth, cut
         rules, gate = rules_for(env, cut), None
-        world: Any = cut.dynamics if cut else ThroughGymnasium(env)
+        world: Any = cut.dynamics if cut else in_python(env)
         if isinstance(world, FromTable):
             world.s = int(obs)
         if cut and books.width == 1:

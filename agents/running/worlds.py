@@ -43,14 +43,40 @@ class ThroughGymnasium:
     def step(self, action: int, rng: object) -> Step:
         """Take a step. One whose `info` lacks a measure counts 0, as it does in a lane."""
         obs, reward, terminated, truncated, info = self._env.step(action)
-        self.regret, self.optimal = info.get("regret", 0.0), info.get("optimal", False)
         self.has_regret |= "regret" in info
         self.has_optimal |= "optimal" in info
-        doubted = self._suspect and (self.has_regret or self.has_optimal)
-        if doubted and reward != getattr(self._env.unwrapped, "last_reward", None):
-            self.meddler = self._suspect
+        if self.has_regret or self.has_optimal:
+            self.regret, self.optimal = info.get("regret", 0.0), info.get("optimal", False)
+            if self._suspect and reward != getattr(self._env.unwrapped, "last_reward", None):
+                self.meddler = self._suspect
         obs = self.numbered(obs) if self._product else obs
         return obs, reward, terminated, truncated  # type: ignore[return-value]
+
+
+class ToyText(ThroughGymnasium):
+    """One of Gymnasium's tables, stepped without the NumPy calls that are most of its `step`.
+
+    Unlike a `FromTable`, it keeps the environment up to date, for an agent that may look at it.
+    """
+
+    def __init__(self, env: SingleEnv) -> None:
+        super().__init__(env)
+        self._inner: Any = env.unwrapped
+        self._timers = [vars(w) for w in wrappers_of(env) if type(w) is wrappers.TimeLimit]
+
+    def step(self, action: int, rng: object) -> Step:
+        """Take a step."""
+        env, edge, truncated = self._inner, 0.0, False
+        outcomes, u = env.P[env.s][action], env.np_random.random()
+        for outcome in outcomes:
+            if (edge := edge + outcome[0]) > u:
+                break
+        _, env.s, reward, terminated = outcome
+        env.lastaction = action
+        for timer in self._timers:
+            timer["_elapsed_steps"] += 1
+            truncated |= timer["_elapsed_steps"] >= timer["_max_episode_steps"]
+        return int(env.s), reward, terminated, truncated
 
 
 class FromTable:
@@ -112,13 +138,18 @@ class Shortcut(NamedTuple):
                 setattr(env.unwrapped, name, getattr(self.dynamics, name))
 
 
+def in_python(env: SingleEnv) -> ThroughGymnasium:
+    """Return the world for a run that takes no shortcut."""
+    # A `step` that was patched into Gymnasium's class is the user's, and has to be called.
+    home = getattr(type(env.unwrapped).step, "__globals__", {}).get("__name__", "")
+    is_toy = home.startswith("gymnasium.") and _is_bare(env) and _is_toy_text(env.unwrapped)
+    return ToyText(env) if is_toy else ThroughGymnasium(env)
+
+
 def shortcut(env: Any) -> Shortcut | None:
     """Return dynamics that do all that this environment's `step` and `reset` do, if it has any."""
     inner = env.unwrapped
-    patched = any(vars(layer).keys() & {"step", "reset"} for layer in (*wrappers_of(env), inner))
-    if patched or inner.render_mode == "human" or isinstance(spans(env)[0], Product):
-        return None
-    if any(type(wrapper) not in _BYPASSED for wrapper in wrappers_of(env)):
+    if not _is_bare(env):
         return None
     limit = int(min(time_limit(env), NEVER))
     if inner.metadata.get("step_is_dynamics"):
@@ -130,17 +161,28 @@ def shortcut(env: Any) -> Shortcut | None:
         return None
 
 
+def _is_bare(env: SingleEnv) -> bool:
+    """Return whether nothing but the innermost class's own `step` has to see a step."""
+    inner = env.unwrapped
+    patched = any(vars(layer).keys() & {"step", "reset"} for layer in (*wrappers_of(env), inner))
+    if patched or inner.render_mode == "human" or isinstance(spans(env)[0], Product):
+        return False
+    return all(type(wrapper) in _BYPASSED for wrapper in wrappers_of(env))
+
+
 def _declares(env: SingleEnv, attribute: str) -> bool:
     return not any(outdated(env, attribute, method) for method in ("step", "reset"))
 
 
 def _samples_table(env: SingleEnv) -> bool:
-    if not hasattr(env, "P") or getattr(env, "fickle_passenger", False):
-        return False
     if env.metadata.get("step_samples_P"):
-        return _declares(env, "metadata")
+        return hasattr(env, "P") and _declares(env, "metadata")
+    return _is_toy_text(env)
+
+
+def _is_toy_text(env: SingleEnv) -> bool:
     owners = [definers(type(env), method)[0] for method in ("step", "reset")]
-    return published_start(env) is not None and all(
-        owner.__name__ in _TOY_TEXT and owner.__module__.startswith("gymnasium.")
-        for owner in owners
-    )
+    if not all(x.__name__ in _TOY_TEXT and x.__module__.startswith("gymnasium.") for x in owners):
+        return False
+    is_fickle = getattr(env, "fickle_passenger", False)
+    return hasattr(env, "P") and not is_fickle and published_start(env) is not None

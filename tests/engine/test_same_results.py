@@ -1,13 +1,16 @@
 """Python equals compiled code, and compiled dynamics equal Gymnasium's `step`."""
 
 import pickle
+import sys
 from functools import partial
+from unittest import mock
 
 import gymnasium
 import numpy as np
 import pytest
 import reference
 import xarray
+from gymnasium.envs.toy_text.utils import categorical_sample
 from helpers import BANDITS, CLIFF, PREDICTION, TABULAR, TAXI, Watching, modes, play, table, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -155,6 +158,43 @@ def test_compiled_dynamics_equal_stepping_and_leave_the_same_state(env_id, keywo
     xarray.testing.assert_equal(direct[0], stepped[0])
     assert direct[1:3] == stepped[1:3]
     assert stepped[3] >= 443
+
+
+class Peeking:
+    """A plain class that keeps its environment, and notes all that it can see."""
+
+    def __init__(self, env):
+        self.env, self.seen = env, []
+
+    def act(self, obs):
+        return self.env.action_space.sample()
+
+    def update(self, *transition):
+        inner, elapsed = self.env.unwrapped, self.env.get_wrapper_attr("_elapsed_steps")
+        self.seen.append(repr((transition, inner.s, inner.lastaction, elapsed)))
+
+
+@pytest.mark.parametrize(
+    ("env_id", "keywords"),
+    [("FrozenLake-v1", {}), (CLIFF, {"is_slippery": True}), (TAXI, {"is_rainy": True})],
+)
+def test_a_plain_class_sees_a_table_as_its_own_step_would_leave_it(env_id, keywords):
+    def work(wrap):
+        env = wrap(gymnasium.make(env_id, max_episode_steps=9, **keywords))
+        module = sys.modules[type(env.unwrapped).__module__]
+        with mock.patch.object(module, "categorical_sample", wraps=categorical_sample) as draws:
+            train(agent := Peeking(env), env, steps=300, seed=0)
+        return agent.seen, env.np_random.random(), draws.call_count
+
+    direct, stepped = work(lambda env: env), work(Watching)
+    assert direct[:2] == stepped[:2]
+    assert stepped[2] - direct[2] == 300
+
+
+def test_a_plain_class_gets_a_step_that_was_patched_into_the_environments_class(monkeypatch):
+    env = gymnasium.make("FrozenLake-v1")
+    monkeypatch.setattr(type(env.unwrapped), "step", lambda self, a: (0, 7.0, False, False, {}))
+    assert (train(Peeking(env), env, steps=5).reward == 7).all()
 
 
 @pytest.mark.parametrize("env_id", ["TenArmedTestbed-v0", "GaussianBandit-v0", "DriftingBandit-v0"])
