@@ -46,12 +46,22 @@ def end_episodes(agent: Learner, lanes: int) -> int:
     return 0
 
 
+def _are_ready(agent: Learner, lanes: int) -> bool:
+    """Return whether each lane that is not idle can take a step."""
+    if lane(agent, 0)._may_wait:
+        for i in range(lanes):
+            if not (lane(agent, i)._idle > 0 or lane(agent, i)._ready(1)):
+                return False
+    return True
+
+
 def act_in_lanes(agent: Learner, first_obs: int, first_action: int, obs: Ints, out: Ints) -> int:
     """Write an action for each lane."""
+    good, n_states = True, lane(agent, 0).n_states
     for i in range(len(obs)):
-        one = lane(agent, i)
-        if not (0 <= obs[i] - first_obs < one.n_states and (one._idle > 0 or one._ready(1))):
-            return NOT_READY
+        good &= (first_obs <= obs[i]) & (obs[i] < first_obs + n_states)
+    if not (good and _are_ready(agent, len(obs))):
+        return NOT_READY
     for i in range(len(obs)):
         out[i] = first_action + lane(agent, i)._choose(int(obs[i] - first_obs))
     return 0
@@ -70,16 +80,18 @@ def update_in_lanes(
     truncated: Flags,
 ) -> int:
     """Learn from a transition in each lane that is not idle."""
+    good, lead = True, lane(agent, 0)  # What all lanes share is read from one, which stays at hand.
+    end_obs, end_action = first_obs + lead.n_states, first_action + lead.n_actions
     for i in range(len(obs)):
-        one = lane(agent, i)
-        good = (0 <= obs[i] - first_obs < one.n_states) & (
-            0 <= next_obs[i] - first_obs < one.n_states
-        )
-        good &= 0 <= actions[i] - first_action < one.n_actions
-        good &= one._lowest <= rewards[i] <= one._highest
+        good &= (first_obs <= obs[i]) & (obs[i] < end_obs)
+        good &= (first_obs <= next_obs[i]) & (next_obs[i] < end_obs)
+        good &= (first_action <= actions[i]) & (actions[i] < end_action)
+        good &= (lead._lowest <= rewards[i]) & (rewards[i] <= lead._highest)
+    for i in range(len(obs) if good else 0):
         s, a = int(obs[i] - first_obs), int(actions[i] - first_action)
-        if not (good and (one._idle > 0 or (one._takes(s, a) and one._ready(1)))):
-            return NOT_READY
+        good &= lane(agent, i)._takes(s, a) or lane(agent, i)._idle > 0
+    if not (good and _are_ready(agent, len(obs))):
+        return NOT_READY
     for i in range(len(obs)):
         one = lane(agent, i)
         if one._idle:

@@ -39,6 +39,7 @@ class Learner(Part):
     _last = table(start=-1, dtype=int)  # where the open episode stands, or -1 if there is none
     _lowest, _highest = table(), table()  # the rewards that are allowed
     _idle = table(dtype=int)  # in a lane: 1 if its next step is only an autoreset, 2 if paused
+    _may_wait = table(dtype=bool)  # whether `_ready` can be false, for a schedule or a window
     _all_legal, _legal, _room = table(dtype=bool), Supplied(bool, 2), table("action")
     _words = Supplied(float, 1)  # the learner's own row
     _timing = Supplied(int, 2)  # a row for each scheduled setting
@@ -173,11 +174,6 @@ class Learner(Part):
 
     # The rest is always Python.
 
-    def _may_wait(self) -> bool:
-        """Return whether `_ready` can ever be false."""
-        entries = self._memory.plan.entries.values()
-        return bool(self._timetables) or any(entry.kind == "scratch" for entry in entries)
-
     def _check(self, settings: dict[str, Any]) -> None:
         """Check the settings against each other, and complete them."""
 
@@ -222,6 +218,7 @@ class Learner(Part):
 
     def _link(self) -> None:
         self._learners: dict[int, Self] = {}
+        self._memory.fill(("_may_wait",), bool(self._timetables) or self._memory.plan.grows)
         self._memory.link(self.rng)
         self._memory.bind(self, None if self._lanes else 0, self.rng)
 

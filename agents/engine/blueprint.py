@@ -29,6 +29,7 @@ class Blueprint:
     """The row of a class with these entries, which learns at `width` step sizes at once.
 
     Attributes:
+        grows: Whether it has scratch tables, which Python enlarges.
         headers: The word at which each address is, with any shape after it.
         data: The word at which each number or table is.
         layouts: Of the learner and of each part.
@@ -41,6 +42,7 @@ class Blueprint:
             if entry.widens and width > 1:
                 kind = "number" if entry.kind == "optional" else entry.kind
                 self.entries[path] = entry._replace(kind=kind, detail=wide(width))
+        self.grows = any(entry.kind == "scratch" for _, entry in entries)
         self.headers: dict[Path, int] = {}
         self.data: dict[Path, int] = {}
         words = 0

@@ -35,7 +35,7 @@ _LONGEST = 1_000_000
 class ByActAndUpdate:
     """Any agent, as the loop sees a `Learner`. Its own methods check their arguments."""
 
-    _lowest, _highest = -math.inf, math.inf
+    _lowest, _highest, _may_wait = -math.inf, math.inf, False
 
     def __init__(self, agent: Any, observations: Span, actions: Span) -> None:
         act, first = agent.act, actions.start
@@ -82,7 +82,6 @@ class Driver:
         """Move to compiled code, if there can be any."""
         gate, self._gate = self._gate, None
         if gate:
-            self.block.may_wait = self.block.turns[0].agent._may_wait()
             self.packed = Packed(self.block)
             found = gate.kernel(Block.advance, self.packed.layout, (0,), releases_gil=True)
             self.kernel, self.fault = found.call, found.fault

@@ -151,7 +151,6 @@ class Block:
     Attributes:
         fresh: For each of `turns`, the copies that make it a new run: rows of destination, source,
             the source's stride from run to run, and bytes.
-        may_wait: Whether an agent may need Python before a step, for a schedule or a window.
         is_shown: Whether Python has to fill each gauge's table before that is used.
     """
 
@@ -159,7 +158,6 @@ class Block:
         self.turns, self.count, self.redraws = Several(turns), count, redraws
         self.worlds = Several(t.world if hasattr(t.world, "redraw") else _Fixed() for t in turns)
         self.fresh: Ints = np.zeros((len(turns), 0, 4), np.int64)
-        self.may_wait = hasattr(turns[0].agent, "_ready")
         self.is_shown, self.is_read = turns[0].gauge.show is not None, False
         self.finished = self.active = self.allowed = 0
 
@@ -169,11 +167,11 @@ class Block:
         while self.finished < self.count:
             if self.active == 0:
                 self.begin()
-            playing, pause, may_wait = self.turns[: self.active], lead.pause, self.may_wait
+            playing, pause, agent = self.turns[: self.active], lead.pause, self.turns[0].agent
             while lead.point < pause:
                 if steps == 0:
                     return PAUSED
-                if may_wait:
+                if agent._may_wait:
                     for run in playing:
                         if not run.agent._ready(1):
                             return NOT_READY
