@@ -1,7 +1,9 @@
 """Finding an environment's toy-text model, and reading it into sparse arrays."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import reduce
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -188,19 +190,17 @@ def _entry(table: Any, key: int) -> Any:
 def list_outcomes(table: object, observations: Span, actions: Span) -> tuple[Ints, Floats]:
     """Return how many outcomes each row lists, and all of them."""
     counts, listed = [], []
-    try:
+    with suppress(TypeError, ValueError):
         for obs in range(observations.start, observations.start + observations.n):
             row = _entry(table, obs)
             for action in range(actions.start, actions.start + actions.n):
                 entries = None if row is None else _entry(row, action)
                 counts.append(0 if entries is None else len(entries))
                 listed += [] if entries is None else list(entries)
-        columns = np.array(listed, float)
-    except (TypeError, ValueError):
-        columns = np.empty(0)
-    if columns.shape[1:] != (4,):
-        raise ValueError(f"the model P must be {_FORM}, got {show(table)}")
-    return np.array(counts), columns
+        if set(map(len, listed)) == {4}:
+            numbers = np.fromiter(chain.from_iterable(listed), float, 4 * len(listed))
+            return np.array(counts), numbers.reshape(-1, 4)
+    raise ValueError(f"the model P must be {_FORM}, got {show(table)}")
 
 
 def _start(given: object, observations: Span) -> Floats:
