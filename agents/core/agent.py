@@ -154,9 +154,14 @@ class Agent(Learner):
             self._prepare(1)
         return actions
 
+    def _table(self, name: str, lanes: Ints | slice = slice(None)) -> NDArray[Any]:
+        """Return what a table amounts to, in some of the lanes."""
+        table = np.asarray(getattr(self, name))
+        return table[lanes] if self._lanes else table
+
     def _shown(self, name: str, table: Floats | None = None) -> NDArray[Any]:
         """Return a read-only copy of a table, indexed as an observation is."""
-        copy, first = read_only(getattr(self, name) if table is None else table), bool(self._lanes)
+        copy, first = read_only(self._table(name) if table is None else table), bool(self._lanes)
         if copy.shape[first : first + 1] != (self.n_states,):
             return copy
         return copy.reshape(

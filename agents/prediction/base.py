@@ -7,7 +7,7 @@ from agents.blocks.choosing import draw
 from agents.blocks.estimates import LinearValues
 from agents.blocks.sampling import Followed
 from agents.core.agent import Agent
-from agents.core.arrays import Floats
+from agents.core.arrays import Floats, Ints
 from agents.core.fields import Field, Part, setting, table
 from agents.core.policy import policy_table
 from agents.core.settings import read_only
@@ -58,10 +58,10 @@ class LinearPredictor(Predictor):
     alpha: float | None = setting(0.1, low=0)
     features: Floats | None = setting(None, read=checked)
 
-    @property
-    def values(self) -> Floats:
-        """A read-only copy of each observation's estimated value."""
-        return self._shown("V", None if self.features is None else self.V.w @ self.features.T)
+    def _table(self, name: str, lanes: Ints | slice = slice(None)) -> Floats:
+        if name == "V" and self.features is not None:
+            return self.V.w[lanes] @ self.features.T  # type: ignore[no-any-return]
+        return super()._table(name, lanes)
 
     def _own_fields(self) -> dict[str, Field | Part]:
         features = self._settings["features"]

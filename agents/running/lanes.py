@@ -14,7 +14,7 @@ from agents.running.budget import Budget, endless, longest_episode, reset_effect
 from agents.running.doubts import Doubts
 from agents.running.driver import Report
 from agents.running.regret import meddler
-from agents.running.tables import table_name
+from agents.running.tables import lane_tables
 from agents.scoring.conduct import Conduct
 from agents.scoring.scorer import Truth
 
@@ -42,7 +42,7 @@ def run_lanes(
     n, size, by_step, mode = env.num_envs, budget.size, budget.unit == "step", autoreset_mode(env)
     space, choices = spans(env)
     can_pause, longest = isinstance(agent, Agent), longest_episode(env, _LONGEST)
-    table, one_episode = table_name(agent), reset_effect(env)
+    tables_of, one_episode = lane_tables(agent), reset_effect(env)
     taken = None if truth is None or truth.claim is None else np.zeros(truth.claim.shape)
     curves = _Curves(budget, n)
     point, length, earned = np.zeros(n, int), np.zeros(n, int), np.zeros(n)
@@ -91,7 +91,7 @@ def run_lanes(
             )
             found = found if in_step else {name: values[due] for name, values in found.items()}
             if truth or estimate is not None:
-                tables = np.asarray(getattr(agent, table or ""), float).reshape(n, -1)[due]
+                tables = np.asarray(tables_of(due), float).reshape(len(point[due]), -1)
                 found |= {"rms_error": _errors(tables, truth, due)} if truth else {}
                 if estimate is not None:
                     estimate[due, place] = tables

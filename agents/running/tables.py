@@ -1,17 +1,17 @@
 """Reading the table of any agent, ours or a user's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
-from agents.core.arrays import Floats
+from agents.core.arrays import Floats, Ints
 from agents.core.fields import Part
 from agents.core.settings import describe
 from agents.core.spaces import Env, Span, spans
-from agents.engine.sources import is_ours
 
 
 def table_name(agent: object) -> str | None:
@@ -82,11 +82,24 @@ def flat_table(agent: Agent, env: Env, like: Agent | None = None) -> Floats | Pa
 
     An agent with many step sizes cannot show its table, so the one that it is `like` is asked.
     """
-    name = table_name(like or agent) or ""
-    if name not in agent._cells:
-        shows = getattr(getattr(type(agent), name, None), "fget", None)
-        name = {"values": "V", "q": "Q"}[name] if is_ours(shows) else ""
-    table = agent._cells.get(name)
+    table = agent._cells.get(_behind(like or agent))
     if isinstance(table, np.ndarray):
         return table.reshape(-1)
     return table if isinstance(table, Part) else Shown(agent, env)
+
+
+def lane_tables(agent: object) -> Callable[[Ints | slice], Floats]:
+    """Return what reads `values` or `q` in some lanes: without copying the rest, if it can."""
+    if isinstance(agent, Agent) and (declared := _behind(agent)):
+        return partial(agent._table, declared)
+    name = table_name(agent) or ""
+    return lambda lanes: np.asarray(getattr(agent, name))[lanes]
+
+
+def _behind(agent: Agent) -> str:
+    """Return the name of the table that `values` or `q` shows, unless the class has its own."""
+    name = table_name(agent) or ""
+    if name in agent._cells:
+        return name
+    is_inherited = name and getattr(type(agent), name, None) is getattr(Agent, name)
+    return {"values": "V", "q": "Q"}[name] if is_inherited else ""

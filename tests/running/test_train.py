@@ -1,11 +1,12 @@
 import json
+from functools import partial
 
 import gymnasium
 import numpy as np
 import pytest
 import xarray
 from gymnasium.vector import SyncVectorEnv
-from helpers import CLIFF, MODES, WIN, PlainTD, feed, play, walk5
+from helpers import CLIFF, MODES, ON_LINE, PREDICTION, TABULAR, WIN, PlainTD, feed, play, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -73,6 +74,21 @@ def test_each_lane_gets_exactly_its_budget(native, mode, budget):
         wanted = agents.train(alone, single, record=True, **budget)
         xarray.testing.assert_allclose(history.isel(run=lane, drop=True), wanted)
         assert_allclose(agent.values[lane], alone.values)
+
+
+@pytest.mark.parametrize("lanes", [0, 3])
+@pytest.mark.parametrize(
+    ("cls", "settings"),
+    [(cls, {}) for cls in TABULAR]
+    + [(cls, {"features": np.tri(7, 3, -2), "alpha": 0.1}) for cls in ON_LINE],
+)
+def test_a_record_ends_at_the_table_that_the_agent_shows(cls, settings, lanes):
+    make = partial(gymnasium.make_vec, num_envs=lanes) if lanes else gymnasium.make
+    env = make("RandomWalk5-v0", step_reward=0.5)
+    agent = cls(env, seed=0, **settings)
+    found = agents.train(agent, env, episodes=8, seed=0, record=True).estimate
+    assert_allclose(found.isel(episode=-1), agent.values if cls in PREDICTION else agent.q)
+    assert found.any()
 
 
 @pytest.mark.parametrize("how", ["single", "sync", "native"])

@@ -95,3 +95,10 @@ def test_the_study():
         last.sel(agent=["network, tau=2", "table, tau=2"]), with_perfect_values, 2.3 / 1000**0.5
     )
     assert last.sel(agent="network, tau=0.5") > last.sel(agent="network, tau=2")
+
+
+def test_a_record_holds_the_networks_estimates_in_every_context():
+    env = gymnasium.make("GaussianBandit-v0", n_contexts=3)
+    agent = NeuralBandit(env, seed=0)
+    found = agents.train(agent, env, steps=4, seed=0, record=True)
+    assert_array_equal(found.estimate[-1], agent.q)
