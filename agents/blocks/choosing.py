@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from agents.core.arrays import Floats
 from agents.core.fields import Part, table
-from agents.engine.forms import differences, seldom, ties
+from agents.engine.forms import differences, listed, seldom, ties
 from agents.engine.forms import greatest as greatest
 
 
@@ -26,8 +26,8 @@ def greedy(scores: Floats, rng: Generator) -> int:
     if count <= 1:
         return place
     skipped, passed, action = int(rng.random() * count), 0, 0
-    for a in range(len(scores)):
-        passed += 1 if scores[a] == top else 0
+    for score in listed(scores):
+        passed += 1 if score == top else 0
         action += 1 if passed <= skipped else 0
     return action
 
@@ -74,16 +74,16 @@ def draw(weights: Floats, rng: Generator) -> int:
 
 def _total(weights: Floats) -> float:
     mass = 0.0
-    for a in range(len(weights)):
-        mass += weights[a]
+    for weight in listed(weights):
+        mass += weight
     return mass
 
 
 def _find(weights: Floats, point: float) -> int:
     """Lay the weights end to end, and return the one whose stretch holds `point`."""
     place, mass = 0, 0.0
-    for a in range(len(weights) - 1):
-        mass += weights[a]
+    for weight in listed(weights[:-1]):
+        mass += weight
         place += 1 if mass <= point else 0
     return place
 

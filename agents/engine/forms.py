@@ -13,6 +13,7 @@ the same rounding:
 import ctypes
 import math
 import operator
+from collections.abc import Iterable
 from typing import Any, SupportsIndex, TypeVar
 
 import numpy as np
@@ -68,20 +69,25 @@ def seldom(function: T) -> T:
     return function
 
 
+def listed(row: Floats) -> Iterable[float]:
+    """Return a row to loop over. Python's own floats are several times as quick as NumPy's."""
+    return row.tolist() if type(row) is np.ndarray else row
+
+
 def greatest(scores: Floats) -> float:
     """Return the greatest score."""
     top = -math.inf
-    for a in range(len(scores)):
-        top = scores[a] if scores[a] > top else top
+    for score in listed(scores):
+        top = score if score > top else top
     return top
 
 
 def ties(scores: Floats, top: float) -> tuple[int, int]:
     """Return how many scores equal `top` and, if only one does, its place."""
     count = place = 0
-    for a in range(len(scores)):
-        count += 1 if scores[a] == top else 0
-        place += a if scores[a] == top else 0
+    for a, score in enumerate(listed(scores)):
+        if score == top:
+            count, place = count + 1, a
     return count, place
 
 

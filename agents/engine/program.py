@@ -25,6 +25,7 @@ from agents.engine.sources import Watch, is_ours, references
 # The compiled forms of our own functions that are not methods. Others join these as they are met.
 _helpers: dict[object, object] = {
     forms.each: range,
+    forms.listed: iter,
     forms.accumulated: operator.add,
     forms.summed: operator.add,
     forms.root: math.sqrt,
