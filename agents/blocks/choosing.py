@@ -55,6 +55,8 @@ def epsilon_greedy_chances(scores: Floats, epsilon: float, out: Floats) -> Float
 
 def softmax(scores: Floats, tau: float, out: Floats) -> Floats:
     """Fill `out` with exp(Q(a) / τ) / Σ_b exp(Q(b) / τ), without overflow. Return it."""
+    if len(out) != len(scores):
+        raise ValueError("out must be as long as scores")
     top = greatest(scores)
     for a in range(len(scores)):
         out[a] = math.exp((scores[a] - top) / tau)

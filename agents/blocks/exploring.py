@@ -46,7 +46,7 @@ class Explorer(HasProbabilities):
         return softmax(self.masked(self.Q[s], s), self.tau, self.pi)
 
     def _check(self, settings: dict[str, object]) -> None:
-        epsilon, tau = settings["epsilon"], settings["tau"]
+        epsilon, tau = (settings.get(name, "a property") for name in ("epsilon", "tau"))
         if epsilon is not None and tau is not None:
             raise ValueError(f"give epsilon or tau, not both, got {epsilon!r} and {tau!r}")
         if epsilon is None and tau is None:

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from agents.core import calls, checks
 from agents.core.arrays import Flags, Floats, Ints
+from agents.core.bodies import overruled_schedules
+from agents.core.fields import Setting
 from agents.core.learner import Learner
 from agents.core.settings import read_only
 from agents.core.spaces import FLOAT, INT, Span, lane_array, lane_flags
@@ -133,7 +135,7 @@ class Agent(Learner):
 
         Call this when you reset the environment yourself in mid-episode.
         """
-        is_open = np.atleast_1d(self._last >= 0)
+        is_open = np.atleast_1d(self._open_state >= 0)
         while is_open.any() and self._code(calls.end_episodes)(len(is_open)):
             self._prepare(0, is_open)
         self._idle = 0
@@ -154,14 +156,14 @@ class Agent(Learner):
             self._prepare(1)
         return actions
 
-    def _table(self, name: str, lanes: Ints | slice = slice(None)) -> NDArray[Any]:
+    def _table_in(self, name: str, lanes: Ints | slice = slice(None)) -> NDArray[Any]:
         """Return what a table amounts to, in some of the lanes."""
         table = np.asarray(getattr(self, name))
         return table[lanes] if self._lanes else table
 
     def _shown(self, name: str, table: Floats | None = None) -> NDArray[Any]:
         """Return a read-only copy of a table, indexed as an observation is."""
-        copy, first = read_only(self._table(name) if table is None else table), bool(self._lanes)
+        copy, first = read_only(self._table_in(name) if table is None else table), bool(self._lanes)
         if copy.shape[first : first + 1] != (self.n_states,):
             return copy
         return copy.reshape(
@@ -240,7 +242,7 @@ class Agent(Learner):
     def _code(self, function: Callable[..., int]) -> Callable[..., int]:
         """Return one of `calls` for this agent: the bare compiled code, if that is current."""
         # A new attribute may hide one that was compiled.
-        now = self.rng, len(self.__dict__), self.compile_after
+        now = self.rng, len(self.__dict__), len(self._timetables), self.compile_after
         if now != self._bound_for:
             self._bound_for, self._kernels, self._bound = now, {}, {}
             self._link()
@@ -284,11 +286,17 @@ class Agent(Learner):
         """Return whether work stays in Python though compiled code may be at hand."""
         cls = type(self)
         names = [name for name in vars(self) if hasattr(cls, name) and name != "compile_after"]
-        names += [name for name, rule in cls._declared.items() if getattr(cls, name) is not rule]
-        if names:  # Compiled code would go by the class as it was declared.
-            warn_once(cls, f"{names[0]} has been replaced, and is not a setting that was assigned")
+        names += [name for name in cls._declared if not isinstance(getattr(cls, name), Setting)]
+        names += ["rng"] * (not isinstance(self.rng, np.random.Generator))
+        # Compiled code would go by the class as it was declared, and by the schedule.
+        faults = [f"{x} has been replaced, and is not a setting that was assigned" for x in names]
+        faults += [f"it may assign {x}, which has a schedule" for x in overruled_schedules(self)]
+        if faults:
+            warn_once(cls, faults[0])
         # A debugger should stop in small work, whatever was run before it.
-        return bool(names or (sys.gettrace() and np.sum(self._steps) + due < self.compile_after))
+        return bool(
+            faults or (sys.gettrace() and np.sum(self._steps_learned) + due < self.compile_after)
+        )
 
     def _read(self, method: Callable[[Self, int], Floats], obs: object) -> Floats:
         """Return the number for each action that a method gives at `obs`, in each lane."""

@@ -39,7 +39,7 @@ def update(
 def end_episodes(agent: Learner, lanes: int) -> int:
     """Finish the open episodes as truncated."""
     for i in range(lanes):
-        if lane(agent, i)._last >= 0:
+        if lane(agent, i)._open_state >= 0:
             if not lane(agent, i)._ready(0):
                 return NOT_READY
             lane(agent, i)._close(False)

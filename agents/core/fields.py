@@ -15,6 +15,7 @@ from agents.core.outline import Outline
 from agents.core.schedule import Schedule
 from agents.core.settings import read_only
 from agents.engine.layout import NUMBERS, Layout
+from agents.engine.sources import is_ours
 
 REQUIRED = object()
 
@@ -25,7 +26,7 @@ class Field:
     name = ""
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
+        self.name = self.name or name
 
     def __get__(self, owner: Any, cls: type | None = None) -> Any:
         if owner is None:
@@ -36,6 +37,11 @@ class Field:
     def __set__(self, owner: "Part", value: ArrayLike) -> None:
         cell = owner._cells[self.name]
         if type(cell) is not memoryview:
+            if np.ndim(value) < len(
+                getattr(self, "axes", ())
+            ):  # It may be meant as a new attribute.
+                advice = f"write {self.name}[:] = ... to fill it, or use another name"
+                raise ValueError(f"{self.name} is a table of shape {cell.shape}: {advice}")
             np.copyto(cell, value)
             return
         try:
@@ -56,9 +62,10 @@ class Table(Field):
     is_checked: bool = False
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self.name = name
         # As in compiled code, only a user's own tables pay for the check.
-        self.is_checked = self.dtype.kind in "iu" and not owner.__module__.startswith("agents.")
+        if not self.name:
+            self.is_checked = self.dtype.kind in "iu" and not is_ours(owner)
+        super().__set_name__(owner, name)
 
 
 def table(
@@ -137,7 +144,8 @@ class Setting(Field):
 
     def __set__(self, owner: Any, value: object) -> None:
         if not self.is_real:
-            raise AttributeError(f"{self.name} is set only when the agent is made")
+            advice = "declare what changes by table(), or leave out its annotation"
+            raise AttributeError(f"{self.name} is set only when the agent is made: {advice}")
         owner._change(self.name, value)
 
     def checked(self, value: object, lanes: int, outline: Outline | None = None) -> Any:
@@ -202,6 +210,7 @@ class Part:
     """
 
     _fields: ClassVar[dict[str, Any]]
+    _name = ""
     _cells: dict[str, Any]
     _place: tuple[Layout, int]
     rng: np.random.Generator
@@ -212,9 +221,13 @@ class Part:
     def __init_subclass__(cls) -> None:
         members = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()}
         cls._fields = {k: v for k, v in members.items() if isinstance(v, Field | Part)}
+        for name, declared in cls._fields.items():
+            first = declared._name if isinstance(declared, Part) else declared.name
+            if first and first != name:
+                raise TypeError(f"{name} and {first} are one declaration: give each its own")
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._name = name
+        self._name = self._name or name
 
     def __get__(self, owner: Any, cls: type | None = None) -> Self:
         return self if owner is None else owner._cells[self._name]

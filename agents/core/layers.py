@@ -1,6 +1,5 @@
 """What the wrappers and subclasses of an environment may have changed about its problem."""
 
-import dis
 import math
 from collections.abc import Iterator
 from functools import cache
@@ -12,6 +11,7 @@ from gymnasium import vector
 from gymnasium.wrappers import TimeLimit
 
 from agents.core.spaces import Env, SingleEnv
+from agents.engine.sources import assigned_in
 
 Wrapper = gymnasium.Wrapper[object, object, object, object] | vector.VectorWrapper
 
@@ -78,9 +78,7 @@ def outdated(env: object, attribute: str, method: str) -> bool:
 def _provides(cls: type, attribute: str) -> bool:
     """Return whether a class's own body defines the attribute, or a method that assigns it."""
     methods = [each for each in vars(cls).values() if isinstance(each, FunctionType)]
-    steps = (step for method in methods for step in dis.get_instructions(method))
-    assigns = (step.opname == "STORE_ATTR" and step.argval == attribute for step in steps)
-    return attribute in vars(cls) or any(assigns)
+    return attribute in vars(cls) or any(attribute in assigned_in(x.__code__) for x in methods)
 
 
 def lanes_of(env: Env) -> list[SingleEnv]:

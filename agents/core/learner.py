@@ -1,18 +1,16 @@
 """An agent from the inside: its settings, its memory, and the steps that can be compiled."""
 
 import copy
-import inspect
 import math
 import sys
-from dataclasses import replace
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.core import checks
+from agents.core import bodies, checks
 from agents.core.arrays import Flags, Floats
-from agents.core.fields import REQUIRED, Part, Setting, Supplied, Table, table
+from agents.core.fields import REQUIRED, Part, Setting, Supplied, table
 from agents.core.inventory import Inventory
 from agents.core.memory import Memory
 from agents.core.outline import Outline
@@ -22,21 +20,29 @@ from agents.core.spaces import is_next_step
 from agents.core.timetable import Timetable
 from agents.engine.forms import whole
 from agents.engine.layout import spread
+from agents.engine.sources import is_ours
 
 # Keeps an agent's random numbers independent of those of an environment with the same seed.
 _AGENT_STREAM = int.from_bytes(b"agent")
-_RESERVED = ("vectorized", "compile_after")
 _WORD, _PER_EPISODE, _FIRST, _COUNT = range(4)  # the columns of `_timing`
+
+
+class _Settings(dict[str, Any]):
+    def __missing__(self, name: str) -> NoReturn:
+        raise TypeError(f"{name} must stay a setting, and a subclass has made it something else")
 
 
 class Learner(Part):
     """The base of `Agent`, which adds the checked interface."""
 
     _declared: ClassVar[dict[str, Setting]] = {}
+    _is_ours: ClassVar[bool] = True
 
-    _steps = table(dtype=int)  # learned from so far
-    _episodes = table(dtype=int)  # finished so far
-    _last = table(start=-1, dtype=int)  # where the open episode stands, or -1 if there is none
+    _steps_learned = table(dtype=int)  # learned from so far
+    _episodes_ended = table(dtype=int)  # finished so far
+    _open_state = table(
+        start=-1, dtype=int
+    )  # where the open episode stands, or -1 if there is none
     _lowest, _highest = table(), table()  # the rewards that are allowed
     _idle = table(dtype=int)  # in a lane: 1 if its next step is only an autoreset, 2 if paused
     _may_wait = table(dtype=bool)  # whether `_ready` can be false, for a schedule or a window
@@ -46,36 +52,24 @@ class Learner(Part):
     _timetable = Supplied(float, 2)
 
     def __init_subclass__(cls) -> None:
-        """Make a setting of each annotated attribute, and of each new default for an old one."""
-        annotations = inspect.get_annotations(cls)
-        inherited = {k: v for base in cls.__mro__[:0:-1] for k, v in vars(base).items()}
-        has_constructor = "__init__" in vars(cls) or inherited["__init__"] is not Learner.__init__
-        for name in dict.fromkeys([*vars(cls), *annotations]):
-            value, note = vars(cls).get(name, REQUIRED), str(annotations.get(name, ""))
-            is_member = isinstance(value, Table | Part) or (hasattr(value, "__get__") and not note)
-            old = inherited.get(name)
-            if isinstance(value, Setting):
-                new = replace(value, annotation=note)
-            elif name[0] == "_" or name in _RESERVED or "ClassVar" in note or is_member:
-                continue
-            elif isinstance(old, Setting):
-                new = replace(old, default=value, annotation=note or old.annotation)
-            elif note and not (value is REQUIRED and has_constructor):
-                new = Setting(value, annotation=note)
-            else:
-                continue
-            if name in ("env", "seed", "rng", "n_states", "n_actions"):
-                raise TypeError(f"{name} cannot be a setting: agents use that name themselves")
-            new.name = name
-            setattr(cls, name, new)
+        has_constructor = cls.__init__ is not Learner.__init__
+        bodies.check_private_names(cls)
+        bodies.make_settings(cls, has_constructor)
+        cls._is_ours = is_ours(cls)
         super().__init_subclass__()
         cls._declared = {k: v for k, v in cls._fields.items() if isinstance(v, Setting)}
-        cls.__signature__ = None if has_constructor else _signature(cls._declared)  # type: ignore[attr-defined]
+        cls.__signature__ = None if has_constructor else bodies.signature(cls._declared)  # type: ignore[attr-defined]
 
     def __init__(self, env: object, *, seed: int | None = None, **settings: object) -> None:
         outline, name = Outline(env), type(self).__name__
         if unknown := [key for key in settings if key not in self._declared]:
             raise TypeError(f"{name} has no setting {unknown[0]!r}: it has {list(self._declared)}")
+        for key in self._declared:
+            if not isinstance(getattr(type(self), key), Setting):
+                advice = f"pass {key}= when the agent is made, or give a subclass a new default"
+                raise TypeError(
+                    f"the setting {name}.{key} has been assigned on the class: {advice}"
+                )
         given = {key: settings.get(key, rule.default) for key, rule in self._declared.items()}
         if missing := [key for key, value in given.items() if value is REQUIRED]:
             raise TypeError(f"{name} needs the setting {missing[0]!r}")
@@ -84,10 +78,10 @@ class Learner(Part):
         self._next_step_mode = is_next_step(env)
         self._seed, self._allowed = seed, read_only(outline.legal)
         self._unset = {key for key, value in given.items() if value is None}
-        self._settings = {
-            key: self._declared[key].checked(value, self._lanes, outline)
+        self._settings: dict[str, Any] = _Settings(
+            (key, self._declared[key].checked(value, self._lanes, outline))
             for key, value in given.items()
-        }
+        )
         self._check(self._settings)
         self._timetables: dict[str, Timetable] = {}
         self.rng = np.random.Generator(np.random.SFC64(checks.seed_sequence(seed, _AGENT_STREAM)))
@@ -117,12 +111,14 @@ class Learner(Part):
         return self._legal  # type: ignore[no-any-return]
 
     def masked(self, scores: Floats, s: int) -> Floats:
-        """Return `scores` with -inf for the illegal actions in `s`, until the next call."""
+        """Return `scores` itself or, if there are illegal actions, a copy with -inf for those."""
         if self._all_legal:
             return scores
+        # Our rules never hold two at once, and are quicker if nothing in them allocates.
+        shown = self._room if self._is_ours else np.empty(self.n_actions)
         for a in range(self.n_actions):
-            self._room[a] = scores[a] if self.legal[s, a] else -math.inf
-        return self._room  # type: ignore[no-any-return]
+            shown[a] = scores[a] if self.legal[s, a] else -math.inf
+        return shown
 
     def __repr__(self) -> str:
         shown = [f"{name}={describe(value)}" for name, value in self._shown_settings().items()]
@@ -143,7 +139,11 @@ class Learner(Part):
     def _ready(self, ahead: int) -> bool:
         """Look up the schedules for the last step or the next, unless `_prepare` is due."""
         for i in range(len(self._timing)):
-            count = self._episodes + 1 if self._timing[i, _PER_EPISODE] else self._steps + ahead
+            count = (
+                self._episodes_ended + 1
+                if self._timing[i, _PER_EPISODE]
+                else self._steps_learned + ahead
+            )
             place = count - self._timing[i, _FIRST]
             if not 0 <= place < self._timing[i, _COUNT]:
                 return False
@@ -162,15 +162,15 @@ class Learner(Part):
 
     def _learn(self, s: int, a: int, r: float, s2: int, terminated: bool, truncated: bool) -> None:
         self.learn(s, a, r, s2, terminated)
-        self._steps += 1
-        self._last = s2
+        self._steps_learned += 1
+        self._open_state = s2
         if terminated or truncated:
             self._close(terminated)
 
     def _close(self, terminated: bool) -> None:
-        self.finish(self._last, terminated)
-        self._episodes += 1
-        self._last = -1
+        self.finish(self._open_state, terminated)
+        self._episodes_ended += 1
+        self._open_state = -1
 
     # The rest is always Python.
 
@@ -226,6 +226,8 @@ class Learner(Part):
         """Return the object that one lane's methods see as `self`."""
         if not self._lanes:
             return self
+        if not self._learners:
+            bodies.check_lanes_are_apart(self)
         if lane not in self._learners:
             self._learners[lane] = learner = object.__new__(type(self))
             vars(learner).update(vars(self), _lanes=0)
@@ -262,7 +264,7 @@ class Learner(Part):
         timing, stretches = [], []
         for name, timetable in self._timetables.items():
             per_episode = timetable.schedule.per == "episode"
-            counts = memory.view(("_episodes" if per_episode else "_steps",))[lanes]
+            counts = memory.view(("_episodes_ended" if per_episode else "_steps_learned",))[lanes]
             counts = counts + (1 if per_episode else ahead)
             first, values = timetable.covering(int(counts.min()), int(counts.max()))
             timing.append((memory.plan.data[name,], per_episode, first, len(values)))
@@ -273,12 +275,3 @@ class Learner(Part):
             rows = [np.resize(v, longest) if len(v) < longest else v for v in stretches]
             memory.outside["_timetable",] = np.array(rows) if len(rows) > 1 else rows[0][None]
         self._link()
-
-
-def _signature(settings: dict[str, Setting]) -> inspect.Signature:
-    kind = inspect.Parameter
-    defaults = {k: kind.empty if v.default is REQUIRED else v.default for k, v in settings.items()}
-    keywords = [
-        kind(k, kind.KEYWORD_ONLY, default=v) for k, v in (defaults | {"seed": None}).items()
-    ]
-    return inspect.Signature([kind("env", kind.POSITIONAL_OR_KEYWORD), *keywords])

@@ -36,6 +36,7 @@ class Slot(NamedTuple):
     | objects | the address and length of an array of addresses | their layout |
     | part | none: its slots are among its owner's | its layout |
     | constant | none | the value |
+    | foreign | none: it cannot be read, and hides the class's attribute of that name | |
     """
 
     name: str
@@ -50,6 +51,7 @@ class Slot(NamedTuple):
         "objects",
         "part",
         "constant",
+        "foreign",
     ]
     offset: int = 0
     detail: Any = None
@@ -109,8 +111,10 @@ def address_of(array: NDArray[np.generic]) -> int:
     return array.ctypes.data
 
 
-def addresses_of(rng: np.random.Generator) -> list[int]:
+def addresses_of(rng: object) -> list[int]:
     """Return where a generator's `bitgen_t` is, and its state if that is an SFC64's, or else 0."""
+    if not isinstance(rng, np.random.Generator):  # An agent with another kind stays in Python.
+        return [0, 0]
     bitgen = _CAPSULE(rng.bit_generator.capsule, b"BitGenerator")
     is_known = type(rng.bit_generator) is np.random.SFC64
     return [bitgen, ctypes.c_size_t.from_address(bitgen).value if is_known else 0]
@@ -156,6 +160,8 @@ class Packed:
                 if found := self._slot(entry):
                     slots.append((name, found[0], len(words), found[1]))
                     words += found[2]
+                elif hasattr(type(value), name):
+                    slots.append((name, "foreign", 0, None))
             layout, array = (
                 layout_of(value.__class__, tuple(slots)),
                 aligned((len(words),), np.int64),

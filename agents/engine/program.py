@@ -48,12 +48,15 @@ class Program:
         watch: The user's values that are frozen into it.
     """
 
-    def __init__(self, layout: Layout, is_ours: bool = False) -> None:
-        self._layout, self._is_ours, self.watch = layout, is_ours, Watch()
+    def __init__(self, layout: Layout, is_shared: bool = False) -> None:
+        self._layout, self._is_shared, self.watch = layout, is_shared, Watch()
         self._structs = {layout: structs.Struct(layout, self, self._name(None))}
         self._functions: dict[object, Callable[..., object]] = {}
         self._members: dict[tuple[type, str], tuple[str, object]] = {}
         self._faults: list[str] = []
+        # A user's subclass may call our methods with any index.
+        own = (cls for cls in layout.classes if not is_ours(cls))
+        self._inherited = {base.__qualname__ for cls in own for base in cls.__mro__}
         self._results: list[object] = []  # keeps the code alive
 
     @staticmethod
@@ -69,21 +72,21 @@ class Program:
         It checks no types, which would take longer than a whole update.
         """
         name = self._name(function)
-        result = cache.load(name) if self._is_ours else None
+        result = cache.load(name) if self._is_shared else None
         if result is None:
             signature = types.int64, *map(numba.typeof, examples)
             try:
                 result = self._build(function, name, signature, releases_gil)
             except Exception as error:
                 raise CompileError(self._faults[0] if self._faults else reason(error)) from error
-            if self._is_ours:
+            if self._is_shared:
                 cache.save(name, result)
         self._results.append(result)
         return result.entry_point  # type: ignore[no-any-return]
 
     def _name(self, function: object) -> str:
         """Return a name that only the same code can share, in this process or another."""
-        return cache.name(function, self._layout) if self._is_ours else uuid.uuid4().hex
+        return cache.name(function, self._layout) if self._is_shared else uuid.uuid4().hex
 
     def _build(
         self, function: object, name: str, signature: tuple[object, ...], releases_gil: bool
@@ -118,9 +121,7 @@ class Program:
                 what = "declared table or setting" if is_declared else "number, tuple or array"
                 raise TypingError(f"{name} is not a {what} of {cls.__name__}")
             if isinstance(found, list | dict | set) or name in getattr(cls, "_declared", ()):
-                raise TypingError(
-                    f"{name} must hold a number, text, a function, a tuple or an array"
-                )
+                raise structs.unreadable(name)
             if not is_ours(cls):
                 self.watch.read(getattr, cls, name, None)
             kind = {FunctionType: "method", property: "property"}.get(type(found), "constant")
@@ -159,7 +160,7 @@ class Program:
             clone,
             forceinline=library is Inlined,
             error_model="numpy",
-            boundscheck=not ours,
+            boundscheck=not ours or function.__qualname__.partition(".")[0] in self._inherited,
             no_cpython_wrapper=True,
             no_cfunc_wrapper=True,
             pipeline_class=functools.partial(Pipeline, library, self._faults),
@@ -167,6 +168,9 @@ class Program:
         if function in rows.FORMS:
             self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
         read = (Watch() if ours else self.watch).read
+        read(getattr, function, "__code__")  # IPython's autoreload changes a function in place.
+        if function.__defaults__:
+            read(getattr, function, "__defaults__")
         for (name, *attributes), line in references(code):
             value: object
             if name == PARENT:
@@ -203,7 +207,7 @@ class Program:
 
 @functools.cache
 def _shared(layout: Layout) -> Program:
-    return Program(layout, is_ours=True)
+    return Program(layout, is_shared=True)
 
 
 def _package(value: object) -> str:

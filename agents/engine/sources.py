@@ -4,6 +4,7 @@ import copy
 import dis
 import itertools
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from types import CodeType
 from typing import Any
 
@@ -15,6 +16,17 @@ _OURS = ("agents", "gym_randomwalk")
 def is_ours(value: object) -> bool:
     """Return whether a function or a class is part of this distribution."""
     return str(getattr(value, "__module__", "")).partition(".")[0] in _OURS
+
+
+def names_in(code: CodeType) -> set[str]:
+    """Return the globals and attributes that code names."""
+    return set(code.co_names).union(*(names_in(x) for x in code.co_consts if type(x) is CodeType))
+
+
+@lru_cache(1024)
+def assigned_in(code: CodeType) -> set[str]:
+    """Return the attributes that code assigns, of any object."""
+    return {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"}
 
 
 def references(code: CodeType) -> Iterator[tuple[list[str], int]]:

@@ -1,8 +1,9 @@
 """The Numba type of `self`: a pointer to words, whose attributes a `Layout` describes."""
 
 import operator
+import sys
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numba
 import numpy as np
@@ -21,6 +22,7 @@ from agents.engine.layout import Layout, Slot
 from agents.engine.wide import Wide
 
 if TYPE_CHECKING:
+    from agents.core.fields import Setting
     from agents.engine.program import Program
 
 Lowering = tuple[Signature, Callable[..., Value]]
@@ -62,11 +64,19 @@ class Struct(types.Type):
                 return types.Array(self.program.struct(slot.detail), 1, "C", readonly=True)
             case "constant":
                 return _constant_type(self.program.translate(slot.detail))
+            case "foreign":
+                raise unreadable(slot.name)
         return self.program.struct(slot.detail)
 
     def member(self, name: str) -> tuple[str, object]:
         """Return the kind of one of the class's own attributes, and its compiled form."""
         return self.program.member(self.layout.cls, name)
+
+
+def unreadable(name: str) -> TypingError:
+    """Return the error for an attribute whose value compiled code has no form for."""
+    kinds = "a number, text, a function, an array, or a tuple of one kind of number"
+    return TypingError(f"{name} must hold {kinds}")
 
 
 def _element(dtype: np.dtype[np.generic]) -> types.Type:
@@ -220,6 +230,20 @@ def _fill(context: BaseContext, builder: IRBuilder, kind: types.Array, *arrays: 
         cgutils.raw_memmove(builder, table.data, values.data, table.nitems, table.itemsize)
 
 
+def _check_range(context: BaseContext, builder: IRBuilder, rule: "Setting", value: Value) -> None:
+    """Refuse what Python would for a setting, at any step size."""
+    low, high = max(rule.low, -sys.float_info.max), min(rule.high, sys.float_info.max)
+    width = getattr(value.type, "count", 1)
+    is_good = builder.and_(
+        builder.fcmp_ordered(">" if rule.above else ">=", value, value.type(float(low))),
+        builder.fcmp_ordered("<=", value, value.type(float(high))),
+    )
+    flags = builder.not_(builder.bitcast(is_good, ir.IntType(width)))
+    with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, flags)):
+        message = f"{rule.name} must be finite, and between {rule.low:g} and {rule.high:g}"
+        context.call_conv.return_user_exc(builder, ValueError, (message,))
+
+
 @imputils.lower_setattr_generic(Struct)
 def _set(
     context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value], name: str
@@ -229,10 +253,15 @@ def _set(
     if slot.kind == "array":
         _fill(context, builder, kind, _get(context, builder, struct, pointer, name), value)
         return
+    rule: Any = getattr(struct.layout.cls, name, None)
     if slot.kind == "optional":
         given, none = context.make_helper(builder, kind, value), ir.DoubleType()(float("nan"))
+        with builder.if_then(given.valid):
+            _check_range(context, builder, rule, given.data)
         value = builder.select(given.valid, given.data, none)
     elif slot.kind in ("number", "tuple"):
+        if getattr(rule, "is_real", False):
+            _check_range(context, builder, rule, value)
         value = context.data_model_manager[kind].as_data(builder, value)
     else:
         raise TypeError(f"{name} cannot be assigned in compiled code")

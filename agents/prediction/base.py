@@ -58,10 +58,10 @@ class LinearPredictor(Predictor):
     alpha: float | None = setting(0.1, low=0)
     features: Floats | None = setting(None, read=checked)
 
-    def _table(self, name: str, lanes: Ints | slice = slice(None)) -> Floats:
+    def _table_in(self, name: str, lanes: Ints | slice = slice(None)) -> Floats:
         if name == "V" and self.features is not None:
             return self.V.w[lanes] @ self.features.T  # type: ignore[no-any-return]
-        return super()._table(name, lanes)
+        return super()._table_in(name, lanes)
 
     def _own_fields(self) -> dict[str, Field | Part]:
         features = self._settings["features"]
@@ -72,5 +72,5 @@ class LinearPredictor(Predictor):
         return {"V": LinearValues(features)}
 
     def _check(self, settings: dict[str, object]) -> None:
-        if settings["alpha"] is None and settings["features"] is not None:
+        if settings.get("alpha", "a property") is None and settings["features"] is not None:
             raise ValueError("alpha must be a number with features, got None")

@@ -19,7 +19,7 @@ from agents.running.books import Books
 from agents.running.budget import Budget, endless, longest_episode, reset_effect
 from agents.running.doubts import Doubts
 from agents.running.loop import Block, Rules, Run, make_run
-from agents.running.tables import Shown, flat_table
+from agents.running.tables import Shown, flat_table, table_behind
 from agents.running.tally import EPISODE_MEASURES, STEP_MEASURES
 from agents.running.worlds import NEVER, FromTable, Shortcut, in_python
 from agents.scoring.conduct import Conduct
@@ -100,11 +100,11 @@ class Driver:
         lead = block.turns[0]
         while status != loop.DONE:
             self.compile_if_due()
-            began, before = time.perf_counter(), self._gate and lead.agent._steps
+            began, before = time.perf_counter(), self._gate and lead.agent._steps_learned
             status = self._advance(steps)
             seconds = time.perf_counter() - began
             if self._gate:
-                self._gate.count(lead.agent._steps - before, seconds)
+                self._gate.count(lead.agent._steps_learned - before, seconds)
             if status == loop.NOT_READY:
                 for run in block.turns[: block.active]:
                     run.agent._prepare(1)
@@ -178,7 +178,9 @@ class SingleRun:
             gate.notice_changes()
             agent._link()
         else:
-            table = Shown(agent, env) if books.width == 1 else spread(agent._cells["V"])
+            table = (
+                Shown(agent, env) if books.width == 1 else spread(agent._cells[table_behind(agent)])
+            )
             agent = ByActAndUpdate(agent, rules.observations, rules.actions)
         obs = obs if cut else world.numbered(obs)
         rng = env.unwrapped.np_random if cut else None

@@ -82,7 +82,7 @@ def flat_table(agent: Agent, env: Env, like: Agent | None = None) -> Floats | Pa
 
     An agent with many step sizes cannot show its table, so the one that it is `like` is asked.
     """
-    table = agent._cells.get(_behind(like or agent))
+    table = agent._cells.get(table_behind(like or agent))
     if isinstance(table, np.ndarray):
         return table.reshape(-1)
     return table if isinstance(table, Part) else Shown(agent, env)
@@ -90,13 +90,13 @@ def flat_table(agent: Agent, env: Env, like: Agent | None = None) -> Floats | Pa
 
 def lane_tables(agent: object) -> Callable[[Ints | slice], Floats]:
     """Return what reads `values` or `q` in some lanes: without copying the rest, if it can."""
-    if isinstance(agent, Agent) and (declared := _behind(agent)):
-        return partial(agent._table, declared)
+    if isinstance(agent, Agent) and (declared := table_behind(agent)):
+        return partial(agent._table_in, declared)
     name = table_name(agent) or ""
     return lambda lanes: np.asarray(getattr(agent, name))[lanes]
 
 
-def _behind(agent: Agent) -> str:
+def table_behind(agent: Agent) -> str:
     """Return the name of the table that `values` or `q` shows, unless the class has its own."""
     name = table_name(agent) or ""
     if name in agent._cells:

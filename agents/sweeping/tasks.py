@@ -10,11 +10,13 @@ from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.global_state import own_generators, seed_generators
 from agents.core.spaces import Env
+from agents.engine.layout import addresses_of
 from agents.running.books import Books
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts
 from agents.running.driver import Driver, Report, SingleRun, findings
 from agents.running.lanes import run_lanes
+from agents.running.tables import table_behind
 from agents.running.tally import Summary
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.bulk import bulk_driver
@@ -127,7 +129,7 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             cut, obs = source.begin(env, agent, streams, number)
             if variant.width > 1 and not (agent := compiled_calls(variant, agent)):
                 raise RuntimeError("a worker cannot compile what the caller did")
-            if isinstance(agent, Agent):
+            if isinstance(agent, Agent) and addresses_of(agent.rng)[1]:  # unless it made its own
                 streams.seeded(number, AGENT, agent.rng)
             run = SingleRun(agent, env, cut, obs, truth, books, number, task.due)
             run.driver.compile_if_due()
@@ -141,7 +143,9 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
 
 def compiled_calls(variant: Variant, pattern: Agent) -> Agent | None:
     """Return an agent that holds all of a variant's step sizes, if its calls compile for that."""
-    if not (variant.has_values and isinstance(getattr(pattern, "V", None), np.ndarray)):
+    if not (
+        variant.has_values and isinstance(pattern._cells.get(table_behind(pattern)), np.ndarray)
+    ):
         return None
     agent = variant.fresh(pattern)
     return agent if agent._compile_calls() else None

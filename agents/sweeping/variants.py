@@ -12,9 +12,11 @@ import numpy as np
 from agents.core.agent import Agent
 from agents.core.arrays import Floats, Ints
 from agents.core.checks import show
+from agents.core.fields import Table
 from agents.core.global_state import own_generators
 from agents.core.settings import describe
 from agents.core.spaces import Env
+from agents.engine.sources import is_ours
 from agents.running.driver import takes_shortcut
 from agents.running.tables import flat_table, table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
@@ -125,10 +127,10 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     )
     if takes_lanes:
         env.close()
-    if isinstance(built, Agent):
+    if _is_declared(cls):
         # Reading a function as a policy takes thousands of calls, so it is done once.
         read = {k: getattr(built, k) for k, v in variant.settings.items() if callable(v)}
-        read = {k: v for k, v in read.items() if isinstance(v, np.ndarray)}
+        read = {k: v for k, v in read.items() if is_ours(cls._declared[k].read)}
         variant = variant._replace(settings=variant.settings | read)
     if is_direct and _is_declared(cls):
         is_shown = variant.has_values and callable(flat_table(built, env))
@@ -149,8 +151,14 @@ def _width(cls: Any, source: EnvSource) -> int:
     """Return how many step sizes may go together."""
     if not _is_declared(cls):
         return 1
-    follows = any(getattr(field, "follows_alpha", False) for field in cls._fields.values())
-    if not (follows and "alpha" in cls._declared and cls._declared["alpha"].is_real):
+    alpha, tables = (
+        cls._declared.get("alpha"),
+        [x for x in cls._fields.values() if isinstance(x, Table)],
+    )
+    if not (alpha and alpha.is_real and any(table.follows_alpha for table in tables)):
+        return 1
+    # Only the first step size is used to make the agent.
+    if alpha.read or any(isinstance(x.start, str) and x.start == "alpha" for x in tables):
         return 1
     fits = [w for w in (_NARROW, _WIDE) if w * source.rules.observations.n <= _MOST_WIDE_ENTRIES]
     return max(fits, default=1)

@@ -10,7 +10,7 @@ import gymnasium
 import numpy as np
 import pytest
 import xarray
-from helpers import WIN, compiling, feed, modes, play, walk5
+from helpers import WIN, Watching, compiling, feed, modes, play, walk5
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -155,9 +155,35 @@ class ReadsPastTheEnd(MyGreedy):
         self.Q[s, a + 2] = r
 
 
+class HandsOnABadState(agents.QLearning):
+    def learn(self, s, a, r, s2, terminated):
+        super().learn(s + 7, a, r, s2, terminated)
+
+
+class LeavesTheRange(MyGreedy):
+    def learn(self, s, a, r, s2, terminated):
+        self.epsilon -= 0.06
+
+
+class LeavesAnOptionalRange(agents.QLearning):
+    def learn(self, s, a, r, s2, terminated):
+        self.alpha = r - 1
+
+
+class HasTooLittleRoom(MyGreedy):
+    room = table(1)
+
+    def choose(self, s):
+        return agents.draw(agents.softmax(self.Q[s], 1.0, self.room), self.rng)
+
+
 @pytest.mark.parametrize(
     ("cls", "error"),
     [
+        (HandsOnABadState, IndexError),
+        (LeavesTheRange, ValueError),
+        (LeavesAnOptionalRange, ValueError),
+        (HasTooLittleRoom, ValueError),
         (RoundsANumber, TypeError),
         (RoundsATable, TypeError),
         (ChoosesAFloat, TypeError),
@@ -191,6 +217,8 @@ def test_a_changed_global_or_helper_is_seen(monkeypatch):
     assert feed(agent, WIN).q.max() == 2
     monkeypatch.setitem(globals(), "bonus", lambda a: 3.0)
     assert feed(agent, WIN).q.max() == 3
+    bonus.__code__ = (lambda a: 4.0).__code__  # as IPython's autoreload does
+    assert feed(agent, WIN).q.max() == 4
 
 
 class Wandering(agents.Agent):
@@ -246,6 +274,67 @@ def test_step_sizes_go_together_through_whole_rows_and_lists(count, monkeypatch)
     with compiling(0):
         xarray.testing.assert_identical(call(), python)
     assert len(np.unique(python.rms_error_avg)) == count
+
+
+class Decaying(WholeRows):
+    def finish(self, s, terminated):
+        self.alpha *= 0.9
+
+
+class StartsAtAlpha(WholeRows):
+    rate = table("state", start="alpha", follows="alpha")
+
+    def learn(self, s, a, r, s2, terminated):
+        self.V[s] += self.rate[s] * (r + self.V[s2] - self.V[s])
+
+
+class ReadsAlpha(WholeRows):
+    alpha: float = agents.setting(0.1, read=lambda given, outline: given / 2)
+
+
+class TwoTables(WholeRows):
+    values = table("state", follows="alpha")
+
+    def finish(self, s, terminated):
+        self.values += 0.5 * (self.V - self.values)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cls", [Decaying, StartsAtAlpha, ReadsAlpha, TwoTables])
+@pytest.mark.parametrize("wrap", [lambda env: env, Watching])
+def test_step_sizes_that_go_together_give_what_each_gives_alone(cls, wrap):
+    call = partial(sweep, cls, lambda: wrap(walk5()), runs=2, episodes=5, seed=0)
+    call = partial(call, true_values=[0.5] * 7)
+    alone = [call(agent_kwargs={"alpha": alpha}).rms_error for alpha in (0.1, 0.4)]
+    with compiling(0):
+        assert_allclose(call({"alpha": [0.1, 0.4]}).rms_error, alone)
+    assert not np.allclose(*alone)
+
+
+def test_a_method_that_assigns_a_scheduled_setting_ends_the_schedule():
+    class Halving(agents.QLearning):
+        compile_after = 0
+
+        def finish(self, s, terminated):
+            self.epsilon /= 2
+
+    agent = Halving(walk5(), epsilon=agents.Schedule(lambda t: 0.8 + 0 * t))
+    with pytest.warns(UserWarning, match="may assign epsilon, which has a schedule"):
+        train(agent, walk5(), episodes=3)
+    assert agent.epsilon == 0.1
+
+
+def test_two_masked_rows_can_be_held_at_once():
+    class Double(MyGreedy):
+        def learn(self, s, a, r, s2, terminated):
+            self.Q[s] = self.masked(self.N[s] + 1, s) + self.masked(self.N[s] + 10, s)
+
+    def work():
+        env = gymnasium.make("Gambler-v0")
+        return train(Double(env, seed=0), env, steps=1, seed=0, record=True).estimate
+
+    for found in modes(work):
+        assert set(np.unique(found)) == {-np.inf, 0, 11}
 
 
 class Halves(agents.Agent):
@@ -361,11 +450,11 @@ def test_what_is_replaced_after_compiling_is_not_ignored(name):
         def choose(self, s):
             return self.ARM + self.arm
 
-    agent = Fixed(walk5())
+    agent, other = Fixed(walk5()), Fixed(walk5())
     assert agent.act(3) == 0
     setattr(Fixed if name == "arm" else agent, name, (lambda s: 1) if name == "choose" else 1)
     with pytest.warns(UserWarning, match=f"{name} has been replaced"):
-        assert (Fixed(walk5()) if name == "arm" else agent).act(3) == 1
+        assert (other if name == "arm" else agent).act(3) == 1
 
 
 def test_compiled_choices_skip_nan_and_share_ties_alike():

@@ -1,5 +1,6 @@
 """Python equals compiled code, and compiled dynamics equal Gymnasium's `step`."""
 
+import dataclasses
 import pickle
 import sys
 from functools import partial
@@ -299,3 +300,23 @@ def test_step_sizes_go_together_on_any_environment(wrap, tried, used):
     call = partial(sweep, NStepTD, make, grid, agent_kwargs=settings, true_values=exact, **work)
     xarray.testing.assert_identical(*modes(call))
     assert len(made) == (tried + 3 * 10) + (tried + used)
+
+
+def test_what_compiled_dynamics_cannot_read_is_not_taken_from_their_class():
+    @dataclasses.dataclass
+    class Paying:
+        pay: tuple = (0.0, 1.0)
+
+        def reset(self, rng):
+            return 3
+
+        def step(self, action, rng):
+            return 3, self.pay[action], True, False
+
+    env = walk5().unwrapped
+    env.dynamics = Paying([5.0, 5.0])
+    env.dynamics.running = True
+    agent = QLearning(env)
+    agent.compile_after = 0
+    with pytest.warns(UserWarning, match="pay must hold"):
+        assert (train(agent, env, steps=9).reward == 5).all()
