@@ -186,6 +186,56 @@ def test_train_checks_a_gamma_that_goes_by_another_name(settings):
     assert basis(trained(Discounting, **settings))["gamma"] == settings.get("gamma", 0.8)
 
 
+class ByHorizon(Discounting):
+    def __init__(self, env, gamma=1.0, horizon=2, seed=None):
+        super().__init__(env, gamma=1 - 1 / horizon, seed=seed)
+
+
+class OursByHorizon(NStepTD):
+    def __init__(self, env, gamma=1.0, horizon=2):
+        super().__init__(env, gamma=1 - 1 / horizon)
+
+
+@pytest.mark.parametrize("cls", [ByHorizon, OursByHorizon])
+def test_a_gamma_that_the_constructor_replaces_is_not_scored_against(cls):
+    found = sweep(cls, WALK, {"horizon": [2, 5]}, runs=1, episodes=1)
+    assert [each["gamma"] for each in basis(found)] == [0.5, 0.8]
+
+
+VISITS, TOTAL = np.zeros(7, int), 0
+
+
+def test_trying_a_copy_leaves_no_trace_in_what_it_shares(monkeypatch):
+    monkeypatch.setitem(globals(), "VISITS", np.zeros(7, int))
+    monkeypatch.setitem(globals(), "TOTAL", 0)
+    table, rewards, rng, count = dict.fromkeys(range(7), 0.0), [], np.random.default_rng(1), 0
+
+    class Scattered:
+        values = property(lambda self: np.array([*table.values()]))
+        acted = 0
+
+        def __init__(self):
+            self.log = rewards.append
+
+        def act(self, obs):
+            global TOTAL
+            nonlocal count
+            VISITS[obs] += 1
+            Scattered.acted, TOTAL, count = self.acted + 1, TOTAL + 1, count + 1
+            return int(rng.random() < 0.5)
+
+        def update(self, s, a, r, s2, terminated, truncated):
+            self.log(r)
+            table[s] += 0.1 * (r + (0 if terminated else table[s2]) - table[s])
+
+    found = train(Scattered(), walk5(), episodes=5, seed=0)
+    steps = int(found.length.sum())
+    assert [len(rewards), VISITS.sum(), TOTAL, count, Scattered.acted] == [steps] * 5
+    assert rng.random() == np.random.default_rng(1).random(steps + 1)[-1]
+    errors = Scattered().values[1:-1] - np.arange(1, 6) / 6
+    assert found.rms_error[-1] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
 class HardCoded(PlainTD):
     def update(self, obs, action, reward, next_obs, terminated, truncated):
         future = 0 if terminated else 0.99 * self.values[next_obs]

@@ -4,10 +4,11 @@ import random
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
+Generator = np.random.Generator | np.random.RandomState | random.Random
 _LOCK = threading.RLock()  # Threads share those generators, so they take turns.
 
 
@@ -34,3 +35,13 @@ def own_generators(seed: int) -> Iterator[None]:
             np.random.set_state(saved[1])  # noqa: NPY002
             if torch:
                 torch.set_state(saved[2])
+
+
+def put_back(stack: ExitStack, generator: Generator) -> None:
+    """Have `stack` return a generator to its present state."""
+    if isinstance(generator, random.Random):
+        stack.callback(generator.setstate, generator.getstate())
+    elif isinstance(generator, np.random.RandomState):
+        stack.callback(generator.set_state, generator.get_state(legacy=False))
+    else:
+        stack.callback(setattr, generator.bit_generator, "state", generator.bit_generator.state)

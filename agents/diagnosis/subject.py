@@ -3,8 +3,8 @@
 import inspect
 import math
 import random
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from types import FunctionType
 from typing import Any, NamedTuple, TypeGuard, get_args
 
@@ -12,14 +12,13 @@ import numpy as np
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
-from agents.core.global_state import seed_generators
+from agents.core.global_state import Generator, put_back, seed_generators
 from agents.core.spaces import spans
 from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
 from agents.running.tables import read_table
 
-_Generator = np.random.Generator | np.random.RandomState | random.Random
-_GENERATORS = get_args(_Generator)
+_GENERATORS = get_args(Generator)
 
 
 class Life:
@@ -97,7 +96,7 @@ class Subject:
         with suppress(ValueError, TypeError):  # Some callables have no signature.
             self.parameters = inspect.signature(make_agent).parameters
         self._takes_seed = "seed" in self.parameters or offers_seed
-        self._shared: dict[type, list[_Generator]] = {}
+        self._shared: dict[type, list[Generator]] = {}
 
     def live(self, n_actions: int, seed: int, work: Callable[[Life], None] | None = None) -> Life:
         """Make a learner whose random numbers depend on `seed` alone, and put it to work."""
@@ -112,7 +111,8 @@ class Subject:
                 # Only now, as a constructor may fix a seed, and lives must not repeat each other.
                 seed_generators(seed)  # `Exam.run` puts them back.
                 for i, generator in enumerate(self._generators(learner)):
-                    stack.enter_context(_seeded(generator, [seed, 2, i]))
+                    put_back(stack, generator)
+                    _seed(generator, [seed, 2, i])
                 if work:
                     work(life)
         except Exception as error:
@@ -141,7 +141,7 @@ class Subject:
                     raise
         return self._make(env, **self._scope.settings)
 
-    def _generators(self, learner: object) -> list[_Generator]:
+    def _generators(self, learner: object) -> list[Generator]:
         """Return the generators in a learner, in its parts, in its class and in its module."""
         cls = type(learner)
         if cls not in self._shared:
@@ -166,26 +166,18 @@ def _attributes(owner: object) -> list[object]:
     return list(getattr(owner, "__dict__", {}).values())
 
 
-def _is_generator(value: object) -> TypeGuard[_Generator]:
+def _is_generator(value: object) -> TypeGuard[Generator]:
     return type(value) in _GENERATORS
 
 
-def _only_generators(values: Iterable[object]) -> list[_Generator]:
+def _only_generators(values: Iterable[object]) -> list[Generator]:
     return list({id(value): value for value in values if _is_generator(value)}.values())
 
 
-@contextmanager
-def _seeded(generator: _Generator, seed: list[int]) -> Iterator[None]:
-    """Seed a generator in place, and afterwards put it back."""
-    with ExitStack() as stack:
-        if isinstance(generator, random.Random):
-            stack.callback(generator.setstate, generator.getstate())
-            generator.seed(str(seed))
-        elif isinstance(generator, np.random.RandomState):
-            stack.callback(generator.set_state, generator.get_state(legacy=False))
-            generator.seed(seed)
-        else:
-            bits = generator.bit_generator
-            stack.callback(setattr, bits, "state", bits.state)
-            bits.state = type(bits)(seed).state
-        yield
+def _seed(generator: Generator, seed: list[int]) -> None:
+    if isinstance(generator, random.Random):
+        generator.seed(str(seed))
+    elif isinstance(generator, np.random.RandomState):
+        generator.seed(seed)
+    else:
+        generator.bit_generator.state = type(generator.bit_generator)(seed).state

@@ -24,7 +24,9 @@ def policy_of(agent: object, passed: Mapping[str, Any] | None, env: Env, model: 
         policy = (passed or {}).get("policy")
         if policy is None:
             policy = getattr(agent, "policy", None)
-            policy = Trial(agent, env).agent.policy if callable(policy) else policy
+            if callable(policy):
+                with Trial(agent, env) as trial:
+                    return policy_table(trial.agent.policy, model)
         return policy_table(policy, model)
     return policy_table(None, model)
 
@@ -66,8 +68,9 @@ class Conduct(NamedTuple):
 def trial_conduct(agent: object, env: Env, model: Model, policy: Floats) -> Conduct:
     """Return the evidence from asking a copy of the learner to act in every state."""
     taken, states = np.zeros(policy.shape), np.flatnonzero(model.reached).tolist()
-    with suppress(Exception), own_generators(0):  # Then the real actions are the only evidence.
-        trial, last = Trial(agent, env), int(model.exits.argmax())
+    # If the copy fails, the real actions are the only evidence.
+    with suppress(Exception), own_generators(0), Trial(agent, env) as trial:
+        last = int(model.exits.argmax())
         asked = (states * (_TRIAL_ACTIONS // len(states) + 1))[:_TRIAL_ACTIONS]
         chosen = trial.acts(asked)
         if (chosen == chosen[0]).all():  # It may hold to an action until its next update.

@@ -14,6 +14,7 @@ from agents.core.checks import reals
 from agents.core.global_state import own_generators
 from agents.core.spaces import Env
 from agents.exact.model import Model
+from agents.prediction.base import Predictor
 from agents.scoring.trial import Trial
 
 _ALIAS = re.compile("gamma|γ|disc", re.IGNORECASE)
@@ -36,17 +37,16 @@ def discount_of(
     defaults = {}
     with suppress(ValueError):  # Not every class has a signature.
         defaults = {k: p.default for k, p in inspect.signature(type(agent)).parameters.items()}
-    stated = [(passed or {}).get("gamma"), getattr(agent, "gamma", None)]
+    given, held = (passed or {}).get("gamma"), getattr(agent, "gamma", None)
+    kept = _hints(getattr(agent, "__dict__", {}) | {"gamma": held})
+    # A constructor may have made something else of what it was given.
+    is_doubted = bool(_hints({"gamma": given}) and kept) and given not in kept
+    stated = [held] if isinstance(agent, Predictor) else [] if is_doubted else [given, held]
     for gamma in stated:
         with suppress(ValueError):
             return reals("gamma", gamma, 0, 1)
     # Anything else is a hint, which counts only if the learner is seen to discount by it.
-    hints = [
-        float(value)
-        for source in (passed or {}, getattr(agent, "__dict__", {}), defaults)
-        for name, value in source.items()
-        if _ALIAS.search(name) and isinstance(value, Real) and 0 <= float(value) <= 1
-    ]
+    hints = [*_hints(passed or {}), *kept, *_hints(defaults)]
     try:
         with own_generators(0):
             seen = _measured(agent, env, model)
@@ -57,8 +57,13 @@ def discount_of(
     for gamma in [*hints, 1.0]:
         if abs(seen - gamma) < 1e-4:
             return gamma
-    why = "it has no attribute gamma"
+    why = "it keeps another gamma than it was given" if is_doubted else "it has no attribute gamma"
     raise ValueError(why if math.isnan(seen) else f"{why}, and seems to discount by {seen:.3g}")
+
+
+def _hints(source: Mapping[str, object]) -> list[float]:
+    named = (value for name, value in source.items() if _ALIAS.search(name))
+    return [float(value) for value in named if isinstance(value, Real) and 0 <= float(value) <= 1]
 
 
 def _measured(agent: object, env: Env, model: Model) -> float | None:
@@ -76,13 +81,13 @@ def _measured(agent: object, env: Env, model: Model) -> float | None:
         for size in 8.0, -32.0:
             moves = []
             for c in 0.0, size:
-                trial = Trial(agent, env)
-                for _ in range(repeats):
-                    trial.episode((b, size), last=last)
-                before = trial.values()
-                for _ in range(repeats):
-                    trial.episode((a, c), (b, float(before[b])), last=last)
-                moves.append(float(trial.values()[a] - before[a]))
+                with Trial(agent, env) as trial:
+                    for _ in range(repeats):
+                        trial.episode((b, size), last=last)
+                    before = trial.values()
+                    for _ in range(repeats):
+                        trial.episode((a, c), (b, float(before[b])), last=last)
+                    moves.append(float(trial.values()[a] - before[a]))
             if share := (moves[1] - moves[0]) / size:
                 found.append((moves[0] / share + float(before[a])) / float(before[b]))
         if found:

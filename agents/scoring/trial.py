@@ -1,6 +1,7 @@
 """Trying things on a copy of a user's learner, which leaves the learner itself as it was."""
 
 import copy
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -11,14 +12,21 @@ from agents.core.agent import Agent
 from agents.core.arrays import Floats, Ints
 from agents.core.spaces import INT, Env, is_next_step, spans
 from agents.running.tables import read_table
+from agents.scoring.outside import undo_later
 
 
-class Trial:
-    """A copy of a learner. On a vector environment, every lane is given the same."""
+class Trial(ExitStack):
+    """A copy of a learner, for a `with` block. On a vector environment, all lanes get the same."""
 
     def __init__(self, agent: Any, env: Env) -> None:
-        self.agent = copy.deepcopy(agent, {id(env): env})
-        if self.agent.values is agent.values:
+        super().__init__()
+        copies: dict[int, object] = {id(env): env}
+        self.agent = copy.deepcopy(agent, copies)
+        undo_later(self, agent, copies)
+        # It may share something that cannot be put back.
+        if self.agent.values is agent.values and not isinstance(
+            agent.values, np.ndarray | dict | list
+        ):
             raise ValueError("its values are shared with its copies")
         self._observations, self._actions = spans(env)
         self._lanes = env.num_envs if isinstance(env, VectorEnv) else 0
