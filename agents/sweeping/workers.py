@@ -10,9 +10,9 @@ from contextlib import closing
 from functools import partial
 from typing import Any
 
-import cloudpickle
 import joblib
 
+from agents.sweeping.parcels import Parcel
 from agents.sweeping.plan import Plan
 from agents.sweeping.tasks import Found, Task, run_task
 
@@ -117,15 +117,13 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, N
 def _through_joblib(
     calls: Iterator[Call], n_jobs: int, backend: joblib.ParallelBackendBase
 ) -> Generator[Result, None, None]:
+    classes: dict[type, bytes] = {}
+    jobs = (joblib.delayed(Parcel(call, classes))() for call in calls)
     if backend.supports_return_generator:
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
-        with closing(parallel(joblib.delayed(call)() for call in calls)) as results:
+        with closing(parallel(jobs)) as results:
             yield from results
         return
-    with joblib.Parallel(n_jobs) as parallel:  # `multiprocessing`, which also pickles less.
-        while batch := list(itertools.islice(calls, 8 * n_jobs)):
-            yield from parallel(joblib.delayed(_unpickled)(cloudpickle.dumps(c)) for c in batch)
-
-
-def _unpickled(call: bytes) -> Result:
-    return cloudpickle.loads(call)()  # type: ignore[no-any-return]
+    with joblib.Parallel(n_jobs) as parallel:  # `multiprocessing`
+        while batch := list(itertools.islice(jobs, 8 * n_jobs)):
+            yield from parallel(batch)

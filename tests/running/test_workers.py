@@ -170,6 +170,28 @@ def test_classes_from_a_notebook_reach_worker_processes():
     assert python(code) == "False"
 
 
+@pytest.mark.parametrize("backend", ["loky", "dask"])
+def test_a_worker_keeps_a_class_for_one_sweep_and_no_longer(backend, request):
+    if backend == "dask":
+        request.getfixturevalue("cluster")
+
+    class Steady(agents.EpsilonGreedy):
+        ARM = 0
+
+        def choose(self, s):
+            # New methods would be compiled again.
+            met = vars(sys).setdefault(f"met_{self.ARM}_{backend}", set())
+            met.add(type(self).choose)
+            assert (len(met), self._is_held()) == (1, False)
+            return self.ARM
+
+    work = {"runs": 2, "steps": 1, "env_kwargs": {"means": [1, 2], "noise": 0}, "n_jobs": 2}
+    for Steady.ARM in 0, 1:
+        with joblib.parallel_config(backend):
+            found = agents.sweep(Steady, "GaussianBandit-v0", {"epsilon": [0, 0.5, 1]}, **work)
+        assert (found.reward == 1 + Steady.ARM).all()
+
+
 INTERRUPTED = """
 import threading, joblib, gym_randomwalk, agents
 try:
