@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from operator import index
 from typing import Any, ClassVar, Self
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from agents.core import calls, checks
 from agents.core.arrays import Flags, Floats, Ints
-from agents.core.bodies import overruled_schedules
+from agents.core.bodies import lanes_kept_apart, overruled_schedules
 from agents.core.fields import Setting
 from agents.core.learner import Learner
 from agents.core.settings import read_only
@@ -61,7 +62,8 @@ class Agent(Learner):
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
         # A new `act` or `update` is written for one environment, unless its class says otherwise.
-        if "vectorized" not in vars(cls) and vars(cls).keys() & {"act", "update"}:
+        newest = next(c for c in cls.__mro__ if vars(c).keys() & {"act", "update", "vectorized"})
+        if "vectorized" not in vars(newest):
             cls.vectorized = False
 
     @property
@@ -263,7 +265,8 @@ class Agent(Learner):
         if kernel and kernel.call:
             return kernel.call(self._place[1], *arguments)
         began = time.perf_counter()
-        with np.errstate(all="ignore"):  # As in compiled code, a diverging table is no error.
+        guard = lanes_kept_apart(self) if self._lanes and not self._is_ours else nullcontext()
+        with np.errstate(all="ignore"), guard:  # As in compiled code, diverging is no error.
             result = function(self, *arguments)
         steps = len(arguments[-1]) if isinstance(arguments[-1], np.ndarray) else 1
         gate.count(steps, time.perf_counter() - began)

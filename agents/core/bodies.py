@@ -1,50 +1,56 @@
 """Reading the body of an agent's class: its settings, and the names that its methods use."""
 
 import inspect
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-import numpy as np
-
 from agents.core.fields import REQUIRED, Part, Setting, Table
-from agents.engine.layout import is_plain
+from agents.core.reach import Reach
 from agents.engine.sources import assigned_in, is_ours, names_in
 
 _SWITCHES = ("vectorized", "compile_after")
 _TAKEN = ("env", "seed", "rng", "n_states", "n_actions")
-_HARMLESS = {"_seed", "_name"}  # private names of ours that no result depends on
+# Private names that no result depends on, or that the base class gives to every subclass.
+_HARMLESS = {"_seed", "_name", "_fields", "_declared", "_is_ours"}
 
 
 def make_settings(cls: type, has_constructor: bool) -> None:
     """Make a setting of each annotated attribute, and of each new default for an old one."""
-    # A mixin that is no agent has not been read yet.
-    bodies = [base for base in cls.__mro__[:-1] if base is cls or not issubclass(base, Part)]
-    for body in bodies:
-        notes = inspect.get_annotations(body)
-        for name in dict.fromkeys([*vars(body), *(notes if body is cls else ())]):
-            owners = [base for base in cls.__mro__ if name in vars(base)]
-            if body is not cls and owners[0] is not body:
-                continue
-            value, note = vars(body).get(name, REQUIRED), str(notes.get(name, ""))
-            is_member = isinstance(value, Table | Part) or (hasattr(value, "__get__") and not note)
-            old = next((vars(base)[name] for base in owners if base not in bodies), None)
-            if isinstance(value, Setting):
-                new = replace(value, annotation=note)
-            elif name[0] == "_" or name in _SWITCHES or "ClassVar" in note or is_member:
-                continue
-            elif isinstance(old, Setting):
-                new = replace(old, default=value, annotation=note or old.annotation)
-            elif note and not (value is REQUIRED and has_constructor):
-                new = Setting(value, annotation=note)
+    known: dict[str, object] = {}
+    for base in cls.__mro__[-2::-1]:
+        is_read = base is not cls and issubclass(base, Part)  # A plain mixin has not been.
+        notes, body = inspect.get_annotations(base), dict(vars(base))
+        body |= {name: REQUIRED for name in notes if base is cls and name not in body}
+        for name, value in body.items():
+            note, old = str(notes.get(name, "")), known.get(name)
+            if is_read or (value is REQUIRED and has_constructor and not isinstance(old, Setting)):
+                known[name] = value
             else:
-                continue
+                known[name] = _declared(name, value, note, old)
+    for name, new in known.items():
+        if isinstance(new, Setting) and new is not inspect.getattr_static(cls, name, None):
             if name in _TAKEN:
                 raise TypeError(f"{name} cannot be a setting: agents use that name themselves")
             new.name = name
             setattr(cls, name, new)
+
+
+def _declared(name: str, value: object, note: str, old: object) -> object:
+    """Return the setting that an attribute declares, or else its value."""
+    if isinstance(value, Setting):
+        return replace(value, annotation=note)
+    takes_function = isinstance(old, Setting) and inspect.isfunction(old.default)
+    is_method = hasattr(value, "__get__") and not (note or takes_function)
+    is_member = is_method or isinstance(value, Table | Part)
+    if name[0] == "_" or name in _SWITCHES or "ClassVar" in note or is_member:
+        return value
+    if isinstance(old, Setting):
+        return replace(old, default=value, annotation=note or old.annotation)
+    return Setting(value, annotation=note) if note else value
 
 
 def signature(settings: dict[str, Setting]) -> inspect.Signature:
@@ -59,24 +65,31 @@ def signature(settings: dict[str, Setting]) -> inspect.Signature:
 
 def check_private_names(cls: type) -> None:
     """Refuse a user's class that would overwrite the workings of ours."""
-    own = {name for name in _defined(cls) - _HARMLESS if name[0] == "_" and name[:2] != "__"}
-    for base in filter(is_ours, cls.__mro__ if own and not is_ours(cls) else ()):
+    defined = set().union(*(_defined(base) for base in cls.__mro__[:-1] if not is_ours(base)))
+    own = {name for name in defined - _HARMLESS if name[0] == "_" and name[:2] != "__"}
+    for base in filter(is_ours, cls.__mro__ if own else ()):
         for name in sorted(own & _defined(base)):
             raise TypeError(f"{cls.__name__} must rename {name}, which agents use themselves")
 
 
-def check_lanes_are_apart(agent: Any) -> None:
-    """Refuse a vector agent whose rules would change what all of its lanes share."""
-    used, assigned = _used_by_rules(agent.__class__)
-    held = {name: vars(agent)[name] for name in used & vars(agent).keys()}
-    shared = {k for k, v in held.items() if is_plain(v) or not isinstance(v, Hashable)}
-    shared -= {k for k, v in held.items() if isinstance(v, np.ndarray) and not v.flags.writeable}
-    start = f"on a vector environment, {type(agent).__name__}"
-    for name in sorted((assigned | shared) - agent._cells.keys()):
-        advice = "as a table, a Window or a setting, so that each lane has its own"
-        raise TypeError(f"{start} must declare {name} {advice}")
+@contextmanager
+def lanes_kept_apart(agent: Any) -> Iterator[None]:
+    """Refuse a vector agent whose rules, in Python, change what all of its lanes share."""
+    cls, (used, assigned) = type(agent), _used_by_rules(agent.__class__)
+    start = f"on a vector environment, {cls.__name__}"
     for name in overruled_schedules(agent):
         raise TypeError(f"{start} cannot both assign {name} and have a schedule for it")
+    fixed = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()} | agent._settings
+    held = {k: v for k, v in (fixed | vars(agent)).items() if k in used}
+    shared = {k: Reach([v], cls) for k, v in held.items() if not callable(v)}
+    states = {name: reach.state(draws=False) for name, reach in shared.items()}
+    if not (changed := assigned - agent._cells.keys()):
+        yield
+        changed = {k for k, reach in shared.items() if reach.state(draws=False) != states[k]}
+    for name in sorted(changed):
+        raise TypeError(
+            f"{start} must keep {name} in a table or a Window, for each lane to have one"
+        )
 
 
 def overruled_schedules(agent: Any) -> list[str]:
@@ -108,4 +121,4 @@ def _defined(cls: type) -> set[str]:
 def _code_of(member: object) -> Iterator[CodeType]:
     function = member.fget if isinstance(member, property) else member
     if inspect.isfunction(function):
-        yield inspect.unwrap(function).__code__
+        yield getattr(inspect.unwrap(function), "__code__", function.__code__)

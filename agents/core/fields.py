@@ -1,5 +1,6 @@
 """What an agent declares in its class body: settings, tables and parts."""
 
+import copy
 import math
 import re
 from collections.abc import Callable
@@ -15,7 +16,6 @@ from agents.core.outline import Outline
 from agents.core.schedule import Schedule
 from agents.core.settings import read_only
 from agents.engine.layout import NUMBERS, Layout
-from agents.engine.sources import is_ours
 
 REQUIRED = object()
 
@@ -59,13 +59,6 @@ class Table(Field):
     start: Any
     dtype: np.dtype[np.generic]
     follows_alpha: bool
-    is_checked: bool = False
-
-    def __set_name__(self, owner: type, name: str) -> None:
-        # As in compiled code, only a user's own tables pay for the check.
-        if not self.name:
-            self.is_checked = self.dtype.kind in "iu" and not is_ours(owner)
-        super().__set_name__(owner, name)
 
 
 def table(
@@ -82,7 +75,7 @@ def table(
             on them. A sweep then takes many step sizes through the rule at once.
     """
     kind = np.dtype(dtype)
-    if kind.kind not in "biuf" or (not axes and kind not in NUMBERS.values()):
+    if kind not in NUMBERS.values():  # Compiled code would widen a smaller kind, and NumPy not.
         raise ValueError(f"dtype must be float, int or bool, got {dtype!r}")
     if follows not in (None, "alpha") or (follows and kind != NUMBERS[float]):
         raise ValueError(f"follows must be None or, for floats, 'alpha', got {follows!r}")
@@ -172,6 +165,8 @@ class Setting(Field):
             return checks.whole(name, value, self.low + self.above, self.high)
         if self.kind is bool:
             return checks.flag(name, value)
+        if isinstance(value, list | dict | set):  # A method may fill it, so each agent has its own.
+            return copy.deepcopy(value)
         return read_only(value) if isinstance(value, np.ndarray) else value
 
     def numbers(self, value: object, name: str) -> Floats:

@@ -14,7 +14,7 @@ from agents.engine.blueprint import SHARED, Entry, Path
 from agents.engine.layout import NUMBERS
 
 # A table with this first axis is scratch space that grows with the agent's windows.
-WINDOW = "window"
+WINDOW = "(window)"  # No setting can have this name.
 _FIRST_CAPACITY = 16
 
 

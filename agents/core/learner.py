@@ -226,8 +226,6 @@ class Learner(Part):
         """Return the object that one lane's methods see as `self`."""
         if not self._lanes:
             return self
-        if not self._learners:
-            bodies.check_lanes_are_apart(self)
         if lane not in self._learners:
             self._learners[lane] = learner = object.__new__(type(self))
             vars(learner).update(vars(self), _lanes=0)

@@ -8,10 +8,11 @@ from numpy.typing import NDArray
 
 from agents.core import checks
 from agents.core.arrays import Ints
-from agents.core.fields import Part, Setting, Table, WholeNumbers
+from agents.core.fields import Part, Setting, WholeNumbers
 from agents.core.inventory import Inventory
 from agents.engine.blueprint import SHARED, Path, blueprint
 from agents.engine.layout import address_of, addresses_of, aligned, spread
+from agents.engine.sources import is_ours
 
 _CODES = {"f": "d", "i": "q", "b": "?"}  # a dtype's kind, as `memoryview` knows it
 
@@ -132,7 +133,8 @@ class Memory:
                 cells[name] = self.view(here)
             elif entry.shape:
                 table = self.view(here)[lane]
-                is_checked = isinstance(declared, Table) and declared.is_checked
+                # As in compiled code, only a user's class pays for the check.
+                is_checked = table.dtype.kind == "i" and not is_ours(type(owner))
                 cells[name] = table.view(WholeNumbers) if is_checked else table
             else:
                 at, dtype = 8 * plan.data[here], entry.detail

@@ -13,6 +13,7 @@ from agents.engine.structs import Listed, Struct
 
 _WHOLE = types.Integer | types.Boolean
 _POWERS = operator.pow, operator.ipow, pow, np.power
+_SUMS = operator.add, operator.iadd
 _BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
 
 
@@ -63,6 +64,8 @@ def _in_expression(
         yield "a whole number to a negative power would be 0: write 2.0 ** n, not 2 ** n"
     if function is operator.invert and isinstance(args[0], types.Boolean):
         yield "~True is -2 in Python: write not"
+    if function in _SUMS and all(isinstance(x, types.Boolean) for x in args):
+        yield "NumPy adds bools as or does: write int(x) + int(y), or use or"
     if function in _BY_PLACE and "kind" not in keywords:
         yield "ties would be sorted otherwise: use argsort with kind='mergesort'"
     if function in (sorted, "list.sort") and "key" in keywords:

@@ -42,13 +42,16 @@ def rewritten(function: FunctionType) -> CodeType:
 class _Rewriter(ast.NodeTransformer):
     def __init__(self, function: FunctionType) -> None:
         code = self._code = function.__code__
+        self._own_super = [*code.co_qualname.split(".")[-2:-1], *code.co_varnames[:1]]
         self._not_builtin = {*function.__globals__, *code.co_varnames, *code.co_freevars}
 
     def visit_Call(self, call: ast.Call) -> ast.AST:
         self.generic_visit(call)
         match call:
             # super().f(x) → _parent_.f(self, x)
-            case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), [])) as method):
+            case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), given)) as method) if [
+                *map(ast.unparse, given)
+            ] in ([], self._own_super):
                 method.value = ast.copy_location(_name(PARENT), call)
                 call.args.insert(0, _name(self._code.co_varnames[0]))
             case ast.Call(ast.Name(name)) if name in self._not_builtin:

@@ -47,17 +47,17 @@ def discount_of(
             return reals("gamma", gamma, 0, 1)
     # Anything else is a hint, which counts only if the learner is seen to discount by it.
     hints = [*_hints(passed or {}), *kept, *_hints(defaults)]
+    why = "it keeps another gamma than it was given" if is_doubted else "it has no attribute gamma"
     try:
         with own_generators(0):
             seen = _measured(agent, env, model)
-    except Exception:  # The user's code may fail in any way on episodes that we made up.
-        seen = math.nan
+    except Exception as error:  # The user's code may fail in any way on episodes that we made up.
+        raise ValueError(f"{why}, and a copy of it could not be tried ({error})") from error
     if seen is None:  # It learns nothing, so no discount is at odds with it.
         return hints[0] if hints else 1.0
     for gamma in [*hints, 1.0]:
         if abs(seen - gamma) < 1e-4:
             return gamma
-    why = "it keeps another gamma than it was given" if is_doubted else "it has no attribute gamma"
     raise ValueError(why if math.isnan(seen) else f"{why}, and seems to discount by {seen:.3g}")
 
 

@@ -1,6 +1,7 @@
 """Trying things on a copy of a user's learner, which leaves the learner itself as it was."""
 
 import copy
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -10,9 +11,9 @@ from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats, Ints
+from agents.core.reach import Reach
 from agents.core.spaces import INT, Env, is_next_step, spans
 from agents.running.tables import read_table
-from agents.scoring.outside import undo_later
 
 
 class Trial(ExitStack):
@@ -21,20 +22,27 @@ class Trial(ExitStack):
     def __init__(self, agent: Any, env: Env) -> None:
         super().__init__()
         copies: dict[int, object] = {id(env): env}
-        self.agent = copy.deepcopy(agent, copies)
-        undo_later(self, agent, copies)
-        # It may share something that cannot be put back.
-        if self.agent.values is agent.values and not isinstance(
-            agent.values, np.ndarray | dict | list
-        ):
-            raise ValueError("its values are shared with its copies")
+        self._real, self.agent = agent, copy.deepcopy(agent, copies)
+        own = set(map(id, copies.values())) - {id(env)}
+        # A closure or a callback is not copied, and may lead back to the real learner.
+        reach = Reach([self.agent], type(agent))
+        reach.undo_later(self, vars(env.unwrapped))
+        for shared in (value for key, value in reach.found.items() if key not in own):
+            is_torch = hasattr(type(shared), "state_dict") or hasattr(type(shared), "backward")
+            if is_torch or isinstance(shared, Iterator):
+                raise ValueError(f"its copies share a {type(shared).__name__}, which may change")
+            reach.undo_later(self, shared)
         self._observations, self._actions = spans(env)
         self._lanes = env.num_envs if isinstance(env, VectorEnv) else 0
-        self._autoresets = is_next_step(env)
+        self._autoresets, self._start = is_next_step(env), self._read(agent)
 
     def values(self) -> Floats:
-        """Return the table, or the first lane's."""
-        table = self.agent.values
+        """Return the table that is being learned, or the first lane's."""
+        real = self._read(self._real)
+        return self._read(self.agent) if np.array_equal(real, self._start, True) else real
+
+    def _read(self, agent: Any) -> Floats:
+        table = agent.values
         return read_table(table[0] if self._lanes else table, (self._observations,))
 
     def act(self, s: int) -> object:

@@ -23,16 +23,46 @@ def test_a_plain_mixin_gives_settings_and_defaults():
         kappa: float = agents.setting(1, low=0)
         bonus: float = 2.0
 
-    class Mixed(Mixin, QLearning):
+    class Later(Mixin):
+        bonus = 3.0
+
+        def update(self, *transition):
+            super().update(*transition)
+
+    class Mixed(Later, QLearning):
         pass
 
     class Heir(Mixed):
-        bonus = 3.0
+        kappa = 4.0
 
-    agent = Heir(walk5(), kappa=0.3)
+    agent = Mixed(walk5(), kappa=0.3)
     assert (agent.epsilon, agent.kappa, agent.bonus) == (0, 0.3, 3)
+    assert (Heir(walk5(), bonus=5).bonus, Heir(walk5()).kappa, Heir.vectorized) == (5, 4, False)
     with pytest.raises(ValueError, match="epsilon must be between 0 and 1"):
         Mixed(walk5(), epsilon=2)
+
+
+def test_a_function_setting_takes_a_new_default():
+    class Shaped(QLearning):
+        shape: object = lambda r: 2 * r
+
+    class Tripled(Shaped):
+        shape = lambda r: 3 * r  # noqa: E731
+
+    assert (Shaped(walk5()).shape(1), Tripled(walk5()).shape(1)) == (2, 3)
+
+
+def test_an_axis_may_be_a_setting_called_window():
+    class Sliding(EpsilonGreedy):
+        window: int = 5
+        recent = table("window")
+
+    assert Sliding(walk5()).recent.shape == (5,)
+
+
+def test_a_table_that_compiled_code_would_widen_is_refused():
+    with pytest.raises(ValueError, match="dtype must be float, int or bool"):
+        table("state", dtype=np.uint8)
 
 
 def test_a_property_may_stand_for_a_real_setting():
@@ -78,6 +108,8 @@ def test_a_private_name_of_ours_is_refused_and_common_ones_are_free():
     for name, body in ("_learn", {"_learn": len}), ("_memory", {"forget": remembering}):
         with pytest.raises(TypeError, match=f"must rename {name},"):
             type("Clashing", (QLearning,), body)
+        with pytest.raises(TypeError, match=f"must rename {name},"):
+            type("Clashing", (type("Mixin", (), body), QLearning), {})
 
     class Counting(EpsilonGreedy):
         _steps = _episodes = _last = _table = 0
@@ -93,7 +125,7 @@ def test_a_private_name_of_ours_is_refused_and_common_ones_are_free():
 class Listing(QLearning):
     def __init__(self, env):
         super().__init__(env)
-        self.seen, self.scale = [], 2.0
+        self.seen, self.scales = [], [np.full(2, 2.0)]
 
     def learn(self, s, a, r, s2, terminated):
         self.note(s)
@@ -109,6 +141,17 @@ class Tallying(QLearning):
         self.seen += 1
 
 
+class FillsASetting(QLearning):
+    seen: list = []  # noqa: RUF012
+
+    def learn(self, s, a, r, s2, terminated):
+        self.seen.append(s)
+
+
+def test_a_list_setting_is_new_in_each_agent():
+    assert [len(feed(FillsASetting(walk5()), WIN).seen) for _ in range(2)] == [3, 3]
+
+
 class Halving(QLearning):
     def finish(self, s, terminated):
         self.epsilon /= 2
@@ -117,8 +160,9 @@ class Halving(QLearning):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (Listing, "must declare seen"),
-        (Tallying, "must declare seen"),
+        (Listing, "must keep seen in a table"),
+        (FillsASetting, "must keep seen in a table"),
+        (Tallying, "must keep seen in a table"),
         (partial(Halving, epsilon=Schedule(lambda t: 1 / t)), "cannot both assign epsilon"),
     ],
 )
@@ -129,12 +173,12 @@ def test_lanes_share_nothing_that_a_rule_changes(make, message):
         train(agent, env, episodes=1)
 
 
-def test_lanes_may_read_a_constructors_number_and_assign_a_setting():
+def test_lanes_may_read_a_constructors_attribute_and_assign_a_setting():
     class Scaled(Listing, Halving):
         compile_after = math.inf
 
         def learn(self, s, a, r, s2, terminated):
-            self.Q[3, 0] = self.scale
+            self.Q[3, 0] = self.scales[0][a]
 
     train(agent := Scaled(env := gymnasium.make_vec(WALK, 2)), env, episodes=1)
     assert_array_equal([agent.q[:, 3, 0], np.full(2, agent.epsilon)], [[2, 2], [0.05, 0.05]])

@@ -159,6 +159,10 @@ def tuple_as_index(self):
     self.x[0] = np.sum(self.Q[self.pair])
 
 
+def added_bools(self):
+    self.x[0] = (self.Q[0, 0] > 0) + (self.Q[0, 1] > 0)
+
+
 def caught_error(self):
     try:
         self.x[0] = self.k / (self.k - 3)
@@ -191,6 +195,7 @@ def global_list(self):
         (order_of_a_set, "a tuple or a list"),
         (repeated_tuple, "make the setting an array"),
         (tuple_as_index, "make the setting an array"),
+        (added_bools, "NumPy adds bools"),
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
         (lazy_draws, "yield"),

@@ -73,7 +73,7 @@ class Everything(MyGreedy):
             return self.rng.choice(np.flatnonzero(self.Q[s] == self.Q[s].max()))
         if self.kind == "soft" and self.t % 2:
             return self.rng.choice(self.n_actions, p=softly(self.Q[s] + self.rng.random(10)))
-        return super().choose(s) if self.t % 3 else self.rng.integers(1, 3)
+        return super(Everything, self).choose(s) if self.t % 3 else self.rng.integers(1, 3)  # noqa: UP008
 
     def learn(self, s, a, r, s2, terminated):
         self.t += 1
@@ -140,6 +140,11 @@ class RoundsATable(MyGreedy):
         self.N[s, a] += 0.5
 
 
+class RoundsAnInheritedTable(agents.UCB):
+    def learn(self, s, a, r, s2, terminated):
+        self.N[s, a] *= 0.95
+
+
 class ChoosesAFloat(MyGreedy):
     def choose(self, s):
         return 0.5
@@ -186,6 +191,7 @@ class HasTooLittleRoom(MyGreedy):
         (HasTooLittleRoom, ValueError),
         (RoundsANumber, TypeError),
         (RoundsATable, TypeError),
+        (RoundsAnInheritedTable, TypeError),
         (ChoosesAFloat, TypeError),
         (ChoosesTooHigh, ValueError),
         (ReadsPastTheEnd, IndexError),
