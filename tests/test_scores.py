@@ -1,5 +1,6 @@
 """Learners, policies and environments as people write them get a right score, or none."""
 
+import itertools
 import json
 import random
 from functools import partial
@@ -226,10 +227,12 @@ def test_trying_a_copy_leaves_no_trace_in_what_it_shares(monkeypatch):
 
         def update(self, s, a, r, s2, terminated, truncated):
             self.log(r)
+            env.unwrapped.updates += 1
             table[s] += 0.1 * (r + (0 if terminated else table[s2]) - table[s])
 
-    found = train(Scattered(), walk5(), episodes=5, seed=0)
-    steps = int(found.length.sum())
+    (env := walk5()).unwrapped.updates = 0
+    found = train(Scattered(), env, episodes=5, seed=0)
+    assert env.unwrapped.updates == (steps := int(found.length.sum()))
     assert [len(rewards), VISITS.sum(), TOTAL, count, Scattered.acted] == [steps] * 5
     assert rng.random() == np.random.default_rng(1).random(steps + 1)[-1]
     errors = Scattered().values[1:-1] - np.arange(1, 6) / 6
@@ -504,3 +507,63 @@ def test_a_vectorized_class_is_scored_in_each_lane():
         Lanes, "GaussianBandit-v0", runs=5, episodes=2, env_kwargs=keywords, keep_runs=True
     )
     assert_allclose(found.rms_error_runs, abs(found.reward_runs))
+
+
+def test_a_closure_that_leads_back_to_the_learner_is_tried_without_harm():
+    class Bound(HardCoded):
+        def __init__(self, env, seed=None):
+            super().__init__(env, seed=seed)
+            self.update = lambda *step: PlainTD.update(self, *step)
+
+    xarray.testing.assert_equal(trained(Bound), trained(PlainTD))
+
+
+def test_a_learner_that_shares_what_cannot_be_put_back_is_not_tried():
+    counter = itertools.count()
+
+    class Counting(PlainTD):
+        def update(self, *step):
+            next(counter)
+            super().update(*step)
+
+    with pytest.warns(UserWarning, match="no attribute gamma.*share a count"):
+        found = trained(Counting)
+    assert next(counter) == found.length.sum()
+
+
+def test_a_wrapper_that_forwards_every_name_has_no_model_of_its_own():
+    class Costly(gymnasium.RewardWrapper):
+        def __getattr__(self, name):
+            return getattr(self.env.unwrapped, name)
+
+        def reward(self, reward):
+            return reward - 1
+
+    with pytest.raises(ValueError, match="Costly may change"):
+        agents.state_values(Costly(walk5()))
+
+
+def test_an_edit_to_our_model_is_refused_unless_a_step_follows_it():
+    class Following(type(walk5().unwrapped)):
+        def __init__(self):
+            super().__init__(n_states=1)
+            self.P = {**self.P, 1: {a: [(1.0, 2, 7.0, True)] for a in (0, 1)}}
+
+        def step(self, action):
+            return 2, 7.0, True, False, {}
+
+    assert agents.state_values(Following())[1] == 7
+    (P := (env := walk5()).unwrapped.P)[5][1][0] = 1.0, 6, 10.0, True
+    with pytest.raises(ValueError, match=r"has been changed.*Tabular-v0"):
+        agents.state_values(env)
+    assert agents.state_values(gymnasium.make("Tabular-v0", P=P))[3] == pytest.approx(5)
+
+
+def test_a_model_that_changes_in_place_leaves_the_score_out():
+    class Richer(FrozenLakeEnv):
+        def reset(self, **keywords):
+            self.P[14][2][0] = 1 / 3, 14, self.np_random.random(), False
+            return super().reset(**keywords)
+
+    with pytest.warns(UserWarning, match="P changed during the run"):
+        assert "rms_error" not in trained(NStepTD, Richer())

@@ -1,5 +1,6 @@
 """What the wrappers and subclasses of an environment may have changed about its problem."""
 
+import inspect
 import math
 from collections.abc import Iterator
 from functools import cache
@@ -43,6 +44,12 @@ def wrappers_of(env: object) -> Iterator[Wrapper]:
     while is_wrapper(env):
         yield env
         env = env.env
+
+
+def publishes(layer: object, name: str) -> bool:
+    """Return whether a layer has an attribute of its own, and not by forwarding every name."""
+    is_forwarded = is_wrapper(layer) and inspect.getattr_static(layer, name, layer) is layer
+    return not is_forwarded and hasattr(layer, name)
 
 
 def changes(wrapper: object) -> frozenset[str]:

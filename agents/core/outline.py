@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from agents.core.arrays import Flags
-from agents.core.layers import changes, is_wrapper, lanes_of, wrappers_of
+from agents.core.layers import changes, is_wrapper, lanes_of, publishes, wrappers_of
 from agents.core.spaces import Member, Span, spans
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Outline:
         """Return the innermost layer, unless a wrapper may change what must be `kept`."""
         env = self._env
         for wrapper in wrappers_of(env):
-            if hasattr(wrapper, "P"):
+            if publishes(wrapper, "P"):
                 return wrapper
             if changes(wrapper).intersection(kept):
                 return None

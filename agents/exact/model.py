@@ -12,7 +12,7 @@ from scipy.sparse import csgraph
 
 from agents.core.arrays import Flags, Floats, Ints
 from agents.core.checks import reals, show
-from agents.core.layers import changes, is_wrapper, outdated, wrappers_of
+from agents.core.layers import changes, is_wrapper, outdated, publishes, wrappers_of
 from agents.core.spaces import Span, spans
 
 _FORM = "P[state][action], a list of (probability, next state, reward, terminated)"
@@ -89,12 +89,17 @@ def find_publisher(env: object) -> Any:
             f"{type(env).__name__} has a step of its own, which may change observations or rewards "
             "in ways that its inherited model would not show: have the subclass assign its own P"
         )
+    if getattr(env, "ignores_edits", False):
+        raise ValueError(
+            f"the P of {type(env).__name__} has been changed, and its step does not follow P: give "
+            'the new model to gymnasium.make("Tabular-v0", P=...)'
+        )
     return env
 
 
 def _has_model(env: object) -> bool:
     try:
-        return hasattr(env, "P")
+        return publishes(env, "P")
     except ValueError as error:  # A model built on demand may be too large.
         raise NoModelError(f"{env} cannot give its model: {error}") from None
 
@@ -124,7 +129,7 @@ def published_start(env: Any) -> object:
     """Return the distribution of first states, unless a `reset` may have left it behind."""
     for layer in (*wrappers_of(env), env.unwrapped):
         for name in START_NAMES:
-            if hasattr(layer, name):
+            if publishes(layer, name):
                 stale = not is_wrapper(layer) and outdated(layer, name, "reset")
                 return None if stale else getattr(layer, name)
     return None

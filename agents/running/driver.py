@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Callable, Hashable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,8 @@ from agents.core.agent import Agent
 from agents.core.spaces import Env, Product, SingleEnv, Span, spans
 from agents.engine.gate import Gate, gate_for, warn_once
 from agents.engine.layout import Packed, spread
+from agents.engine.sources import is_ours
+from agents.exact.model import list_outcomes
 from agents.running import loop
 from agents.running.books import Books
 from agents.running.budget import Budget, endless, longest_episode, reset_effect
@@ -193,24 +195,35 @@ class SingleRun:
 
     def finish(self, report: Report) -> tuple[list[str], Doubts]:
         """Run to the end. Return the measures that there are, and what speaks against them."""
-        run, model = self._run, vars(self._env.unwrapped).get("P")
+        run, model = self._run, self._model()
         try:
             self.driver.finish(report)
         finally:
             if self._cut:
                 self._cut.catch_up(self._env, run.t)
         names, doubts = findings([run], self._truth)
-        now = vars(self._env.unwrapped).get("P")
-        if self._truth and "gamma" in self._truth.basis and now is not model and now != model:
+        if self._model() != model:
             doubts = doubts._replace(unscored=Unscored("the model P changed during the run"))
         return names, doubts
+
+    def _model(self) -> bytes | None:
+        """Return the outcomes that the truth rests on, if a user's code could change them."""
+        env = self._env.unwrapped
+        if self._truth and "gamma" in self._truth.basis and not (self._cut or is_ours(type(env))):
+            with suppress(AttributeError, ValueError):
+                return list_outcomes(env.P, *spans(env))[1].tobytes()  # type: ignore[attr-defined]
+        return None
 
 
 def takes_shortcut(agent: object, env: Env) -> bool:
     """Return whether the loop may do without `act`, `update` and the environment's `step`."""
-    if not (isinstance(agent, Agent) and agent._has_base_calls()):
-        return False
-    return not any(held is env or held is env.unwrapped for held in vars(agent).values())
+    return isinstance(agent, Agent) and agent._has_base_calls() and not holds(agent, env)
+
+
+def holds(agent: object, env: Env) -> bool:
+    """Return whether an agent keeps its environment as an attribute."""
+    attributes = getattr(agent, "__dict__", {}).values()
+    return any(held is env or held is env.unwrapped for held in attributes)
 
 
 def findings(runs: list[Run], truth: Truth | None) -> tuple[list[str], Doubts]:

@@ -82,7 +82,9 @@ def train(
     cut = shortcut(env) if not is_vector and takes_shortcut(agent, env) else None
     if seed is not None and not takes_shortcut(agent, env):
         env.action_space.seed(seed + 1)
-    end_episode = getattr(agent, "end_episode", lambda: None)
+    # Any other single learner is told by `truncated`, and may mean something else by this name.
+    is_told = isinstance(agent, Agent) or is_vector
+    end_episode = getattr(agent if is_told else None, "end_episode", lambda: None)
     end_episode()
     is_all_ours = cut and is_ours(type(agent)) and is_ours(type(cut.dynamics))
     generators = nullcontext() if seed is None or is_all_ours else own_generators(seed)

@@ -71,6 +71,8 @@ class ToyText(ThroughGymnasium):
         for outcome in outcomes:
             if (edge := edge + outcome[0]) > u:
                 break
+        else:
+            outcome = outcomes[0]  # as in Gymnasium, where the chances sum to less than 1
         _, env.s, reward, terminated = outcome
         env.lastaction = action
         for timer in self._timers:
@@ -113,13 +115,13 @@ class FromTable:
 
 
 def _sample(edges: Floats, low: int, high: int, u: float) -> int:
-    """Return the first place from `low` whose edge is above `u`, or else the last before `high`."""
-    count = high - low
+    """Return the first place before `high` whose edge is above `u`, or `low` as Gymnasium does."""
+    place, count = low, high - low
     while count > 1:
         half = count // 2
-        low += half if edges[low + half - 1] <= u else 0
+        place += half if edges[place + half - 1] <= u else 0
         count -= half
-    return int(low)
+    return int(place if edges[place] > u else low)
 
 
 class Shortcut(NamedTuple):

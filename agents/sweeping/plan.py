@@ -33,6 +33,8 @@ class Plan:
         self._due: Counter[object] = Counter()
         for _, variant in work:
             self._due[variant.cls] += len(variant.places) * (self._steps + _STEPS_TO_SET_UP * runs)
+        # A copy of such a function would repeat itself in each task, and threads would race for it.
+        self.is_serial = any(source.remembers() for source in {job.source for job, _ in work})
         self._compiles: dict[object, bool] = {}
         self._chosen = [chosen for job, variant in work for chosen in self._choose(job, variant)]
 

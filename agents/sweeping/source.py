@@ -12,8 +12,8 @@ from gymnasium.vector import SyncVectorEnv
 
 from agents.core.checks import show
 from agents.core.global_state import own_generators
+from agents.core.reach import Reach
 from agents.core.spaces import Lanes, SingleEnv
-from agents.engine.sources import is_ours
 from agents.running.budget import Budget, reset_effect
 from agents.running.driver import rules_for, takes_shortcut
 from agents.running.worlds import FromTable, Shortcut, shortcut
@@ -55,7 +55,11 @@ class EnvSource:
         # One arbitrary problem would make the error bars say nothing of any other.
         self.redraws = bool(self._spec and self.probe.metadata.get("arbitrary_problem"))
         self._stand_by(cut := shortcut(self.probe))
-        self._is_known = bool(cut and spec and is_ours(type(self.probe.unwrapped)))
+        self._maker = spec.entry_point if spec else env
+        self._package = (
+            getattr(self._maker, "__module__", str(self._maker)).replace(":", ".").split(".")[0]
+        )
+        self._is_known = bool(cut and spec and self._package == "gym_randomwalk")
         self._first = cut and not self._is_known and fingerprint(self.probe, cut)  # while unused
 
     def _stand_by(self, cut: Shortcut | None) -> None:
@@ -67,7 +71,7 @@ class EnvSource:
         if self._is_known:
             return
         # A function may give anything at any call. An id varies only by chance, if at all.
-        tries = 1 if type(self.probe.unwrapped).__module__.startswith("gymnasium.") else _TRIES
+        tries = 1 if self._package == "gymnasium" else _TRIES
         with own_generators(1):
             for i in range(min(runs, tries) if self._spec else runs):
                 with closing(self.single()) as other:
@@ -77,6 +81,16 @@ class EnvSource:
                     if not (is_alike and (i > 0 or can_be_copied(other, self.dynamics))):
                         self._stand_by(None)
                         return
+
+    def remembers(self) -> bool:
+        """Return whether each environment that is made may depend on those before it."""
+        if self.dynamics is not None:
+            return False
+        owner = getattr(self._maker, "func", self._maker)  # of a partial
+        before = (reach := Reach([self._maker, self._kwargs], owner)).state()
+        with own_generators(2):
+            self.single().close()
+        return reach.state() != before
 
     def __getstate__(self) -> dict[str, object]:
         # A function may make an id. The class brings a worker to import what registers it.
@@ -99,13 +113,12 @@ class EnvSource:
             raise ValueError(f"the env function must return a single environment, got {show(env)}")
         return env
 
-    def supply(self) -> Generator[SingleEnv, None, None]:
-        """Yield an environment for each run. A table is dear to make, and never wears."""
+    def supply(self) -> Generator[SingleEnv, bool | None, None]:
+        """Yield an environment for each run: a table, which is dear to make, again if sent True."""
         while True:
             with closing(self.single()) as env:
-                yield env
-                while isinstance(self.dynamics, FromTable):
-                    yield env
+                while (yield env) and isinstance(self.dynamics, FromTable):
+                    pass
 
     def begin(
         self, env: Any, agent: object, streams: Streams, run: int

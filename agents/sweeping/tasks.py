@@ -14,7 +14,7 @@ from agents.engine.layout import addresses_of
 from agents.running.books import Books
 from agents.running.budget import Budget
 from agents.running.doubts import Doubts
-from agents.running.driver import Driver, Report, SingleRun, findings
+from agents.running.driver import Driver, Report, SingleRun, findings, holds
 from agents.running.lanes import run_lanes
 from agents.running.tables import table_behind
 from agents.running.tally import Summary
@@ -110,6 +110,7 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
     streams, books = Streams(job.seed, task.runs), job.books(variant, count)
     scorer, doubts = Scorer(job.error_weights, job.true_values), Doubts()
     names: list[str] = []
+    is_untouched = None  # whether the last run's agent had no way to change its environment
     with closing(source.supply()) as supply, ExitStack() as python:
         are_ours = False  # Saving the global generators takes as long as a short run.
         for number in range(count):
@@ -119,7 +120,7 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
                 seed_generators(agent_seed)
             else:
                 python.enter_context(own_generators(agent_seed))
-            env = next(supply)
+            env = supply.send(is_untouched)
             if variant.kind is None:
                 env.action_space.seed(env_seed + 1)
             if hasattr(env.unwrapped, "draw_from"):
@@ -137,6 +138,7 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             if not are_ours:
                 python.close()  # Compiled code draws from none of them, so other threads may.
             found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
+            is_untouched = not holds(agent, env)
             names, doubts = [*{*names, *found}], doubts.merged(before).merged(after)
     return _summaries(books, names, variant, count), doubts
 

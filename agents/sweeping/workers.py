@@ -65,7 +65,7 @@ def run_plan(
     """Run every task, and pass on the results in the plan's order."""
     backend, configured = joblib.parallel.get_active_backend()
     config = getattr(joblib.parallel._backend, "config", {})
-    is_chosen = any(
+    is_chosen = not plan.is_serial and any(
         isinstance(config.get(key), str | joblib.ParallelBackendBase)
         for key in ("backend", "prefer", "require")
     )
@@ -74,10 +74,8 @@ def run_plan(
     cost = plan.python_seconds + plan.compiled_seconds
     if not isinstance(config.get("backend"), joblib.ParallelBackendBase):
         configured = config.get("n_jobs") if isinstance(config.get("n_jobs"), int) else None
-    if is_chosen or cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS):
-        n_jobs = backend.effective_n_jobs(n_jobs or configured or -1)
-    else:
-        n_jobs = 1
+    is_worth = cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS) and not plan.is_serial
+    n_jobs = backend.effective_n_jobs(n_jobs or configured or -1) if is_chosen or is_worth else 1
     watch = _Watch(bar)
     calls = (partial(watch.run, number, task) for number, task in enumerate(plan.tasks()))
     if n_jobs == 1 and not is_chosen:

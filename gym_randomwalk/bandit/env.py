@@ -66,7 +66,8 @@ class BanditEnv(SingleEnv[Arms]):
         self._problem_rng = self.dynamics.problem_rng = problem_rng
         if redraw:
             self.dynamics.redraw()
-            vars(self).pop("P", None)
+            for name in "P", "_model":
+                vars(self).pop(name, None)
 
     def _restart(self) -> int:
         self.dynamics.problem_rng = self._problem_rng or self.np_random

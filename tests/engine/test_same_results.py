@@ -192,6 +192,16 @@ def test_a_plain_class_sees_a_table_as_its_own_step_would_leave_it(env_id, keywo
     assert stepped[2] - direct[2] == 300
 
 
+@pytest.mark.parametrize("make", [Peeking, partial(QLearning, seed=0)])
+def test_chances_that_fall_short_of_one_are_sampled_as_gymnasium_does(make):
+    def rewards(wrap):
+        env = wrap(gymnasium.make("FrozenLake-v1"))
+        env.unwrapped.P[0] = {a: [(0.2, 0, r, False) for r in (1, 2, 3)] for a in range(4)}
+        return train(make(env), env, steps=99, seed=0).reward
+
+    assert_array_equal(rewards(lambda env: env), rewards(Watching))
+
+
 def test_a_plain_class_gets_a_step_that_was_patched_into_the_environments_class(monkeypatch):
     env = gymnasium.make("FrozenLake-v1")
     monkeypatch.setattr(type(env.unwrapped), "step", lambda self, a: (0, 7.0, False, False, {}))
@@ -286,7 +296,7 @@ def test_a_subclass_with_its_own_step_sees_every_step():
 
 
 # Bare ones are all compared first, and compiled runs then need no more.
-@pytest.mark.parametrize(("wrap", "tried", "used"), [(lambda env: env, 11, 0), (Watching, 2, 10)])
+@pytest.mark.parametrize(("wrap", "tried", "used"), [(lambda env: env, 11, 0), (Watching, 3, 10)])
 def test_step_sizes_go_together_on_any_environment(wrap, tried, used):
     made = []
 

@@ -5,6 +5,7 @@ import itertools
 from functools import partial
 
 import gymnasium
+import joblib
 import numpy as np
 import pytest
 import xarray
@@ -149,3 +150,43 @@ def test_a_tuple_is_left_as_stepping_would_leave_it():
     with compiling(0):
         train(EpsilonGreedy(env), env, steps=3)
     assert env.dynamics.place == (3, 10)
+
+
+def paying(rng):
+    return gymnasium.make("GaussianBandit-v0", means=[rng.random()], noise=0)
+
+
+@pytest.mark.parametrize("backend", ["threading", "loky"])
+def test_a_function_with_a_generator_of_its_own_gives_the_same_on_any_workers(backend):
+    def rewards(n_jobs):
+        make = partial(paying, np.random.default_rng(0))
+        found = sweep(EpsilonGreedy, make, runs=20, steps=1, keep_runs=True, n_jobs=n_jobs)
+        return found.reward_runs.values
+
+    wanted = rewards(1)
+    with joblib.parallel_config(backend):
+        assert_array_equal(rewards(2), wanted)
+    assert len(np.unique(wanted)) == 20
+
+
+def test_an_id_whose_function_varies_one_of_our_environments_is_noticed():
+    spec = gymnasium.envs.registration.EnvSpec("Varied-v0", lambda: paying(np.random).unwrapped)
+    with compiling(0):
+        found = sweep(EpsilonGreedy, spec, runs=9, steps=1, seed=0, keep_runs=True)
+    assert len(np.unique(found.reward_runs)) == 9
+
+
+def test_a_table_that_a_learner_holds_is_new_in_each_run():
+    class Meddling:
+        def __init__(self, env):
+            self.env = env
+            assert env.unwrapped.initial_state_distrib[0] == 1
+
+        def act(self, obs):
+            self.env.unwrapped.initial_state_distrib = np.eye(16)[14]
+            return 0
+
+        def update(self, *transition):
+            pass
+
+    assert sweep(Meddling, "FrozenLake-v1", runs=40, steps=1, n_jobs=1).sizes["step"] == 1

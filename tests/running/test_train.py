@@ -6,7 +6,18 @@ import numpy as np
 import pytest
 import xarray
 from gymnasium.vector import SyncVectorEnv
-from helpers import CLIFF, MODES, ON_LINE, PREDICTION, TABULAR, WIN, PlainTD, feed, play, walk5
+from helpers import (
+    CLIFF,
+    MODES,
+    ON_LINE,
+    PREDICTION,
+    TABULAR,
+    WIN,
+    PlainTD,
+    feed,
+    play,
+    walk5,
+)
 from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
@@ -176,3 +187,14 @@ def test_a_crossing_that_could_not_be_foreseen_is_refused_too():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         agents.train(**{"agent": agents.NStepTD(walk5()), "env": walk5()} | arguments)
+
+
+def test_a_plain_classs_own_end_episode_is_left_to_it():
+    class Halving(PlainTD):
+        epsilon = 1.0
+
+        def end_episode(self):
+            self.epsilon /= 2
+
+    agents.train(agent := Halving(walk5()), walk5(), episodes=1)
+    assert agent.epsilon == 1
