@@ -54,10 +54,10 @@ class Published(Generic[ProblemT]):
     @cached_property
     def P(self) -> Model:
         """The model, as in Gymnasium's toy-text environments. It is built on first use."""
-        return {s: {a: [*row[a]] for a in row} for s, row in self._model.items()}
+        return {s: {a: [*row[a]] for a in row} for s, row in self._unedited_model.items()}
 
     @cached_property
-    def _model(self) -> Model:
+    def _unedited_model(self) -> Model:
         return self.problem.model()
 
     @property
@@ -65,7 +65,7 @@ class Published(Generic[ProblemT]):
         """Whether `P` has been changed, while `step` is still ours, which never reads it."""
         steppers = self.step, type(getattr(self, "dynamics", self.problem))  # type: ignore[attr-defined]
         is_ours = all(each.__module__.startswith("gym_randomwalk.") for each in steppers)
-        return is_ours and "P" in vars(self) and self._model != self.P
+        return is_ours and "P" in vars(self) and self._unedited_model != self.P
 
     @property
     def initial_state_distrib(self) -> Floats:

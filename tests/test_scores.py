@@ -1,8 +1,10 @@
 """Learners, policies and environments as people write them get a right score, or none."""
 
+import enum
 import itertools
 import json
 import random
+import threading
 from functools import partial
 
 import gymnasium
@@ -529,6 +531,48 @@ def test_a_learner_that_shares_what_cannot_be_put_back_is_not_tried():
     with pytest.warns(UserWarning, match="no attribute gamma.*share a count"):
         found = trained(Counting)
     assert next(counter) == found.length.sum()
+
+
+def test_a_policy_that_cannot_be_asked_for_is_not_taken_as_uniform():
+    class Locked(PlainTD):
+        def __init__(self, env, seed=None):
+            super().__init__(env, seed=seed)
+            self.gamma, self.lock = 1.0, threading.Lock()
+
+        def policy(self, obs):
+            return [0.45, 0.55]
+
+    with pytest.warns(UserWarning, match="asked for its policy"):
+        assert "rms_error" not in trained(Locked, episodes=1)
+
+
+def test_enums_and_containers_of_ones_own_come_through_a_trial(tmp_path):
+    class Move(enum.IntEnum):
+        LEFT, RIGHT = 0, 1
+
+    class Log(dict):
+        __getattr__ = dict.__getitem__
+
+        def update(self, reward):
+            self[len(self)] = reward
+
+    log = Log(first=0)
+    with (tmp_path / "log").open("w") as file:
+        pass
+
+    class Tidy(PlainTD):
+        def act(self, obs):
+            return Move(super().act(obs))
+
+        def update(self, *step):
+            log.update(step[2])
+            super().update(*step)
+
+        def save(self):
+            print(log, file=file)
+
+    xarray.testing.assert_equal(found := trained(Tidy), trained(PlainTD))
+    assert (log.first, len(log)) == (0, 1 + found.length.sum())
 
 
 def test_a_wrapper_that_forwards_every_name_has_no_model_of_its_own():

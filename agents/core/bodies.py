@@ -81,11 +81,12 @@ def lanes_kept_apart(agent: Any) -> Iterator[None]:
         raise TypeError(f"{start} cannot both assign {name} and have a schedule for it")
     fixed = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()} | agent._settings
     held = {k: v for k, v in (fixed | vars(agent)).items() if k in used}
-    shared = {k: Reach([v], cls) for k, v in held.items() if not callable(v)}
-    states = {name: reach.state(draws=False) for name, reach in shared.items()}
+    # Watching takes as long as the attributes are large, and a fault seldom waits.
+    is_due = (steps := agent._steps_learned[0]) < 100 or steps % 100 == 0
+    watches = {k: Reach([v], [cls]).watch() for k, v in held.items() if is_due and not callable(v)}
     if not (changed := assigned - agent._cells.keys()):
         yield
-        changed = {k for k, reach in shared.items() if reach.state(draws=False) != states[k]}
+        changed = {name for name, has_changed in watches.items() if has_changed()}
     for name in sorted(changed):
         raise TypeError(
             f"{start} must keep {name} in a table or a Window, for each lane to have one"

@@ -24,6 +24,13 @@ def names_in(code: CodeType) -> set[str]:
 
 
 @lru_cache(1024)
+def globals_in(code: CodeType) -> list[str]:
+    """Return the globals that code reads or assigns."""
+    own = [step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
+    return own + [name for x in code.co_consts if type(x) is CodeType for name in globals_in(x)]
+
+
+@lru_cache(1024)
 def assigned_in(code: CodeType) -> set[str]:
     """Return the attributes that code assigns, of any object."""
     return {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,14 +20,18 @@ _TRIAL_ACTIONS = 4000  # enough to tell 0.5 from 0.56, however short the real wo
 
 def policy_of(agent: object, passed: Mapping[str, Any] | None, env: Env, model: Model) -> Floats:
     """Return the policy that a learner was given or shows, and otherwise the uniform one."""
-    with suppress(Exception), own_generators(0):  # `policy` may be anything, and fail in any way.
-        policy = (passed or {}).get("policy")
+    policy = (passed or {}).get("policy")
+    with own_generators(0), ExitStack() as stack:
         if policy is None:
-            policy = getattr(agent, "policy", None)
-            if callable(policy):
-                with Trial(agent, env) as trial:
-                    return policy_table(trial.agent.policy, model)
-        return policy_table(policy, model)
+            with suppress(Exception):  # `policy` may be anything, and fail in any way.
+                policy = getattr(agent, "policy", None)
+            try:
+                if callable(policy):
+                    policy = stack.enter_context(Trial(agent, env)).agent.policy
+            except Exception as error:
+                raise ValueError(f"no copy of it can be asked for its policy ({error})") from error
+        with suppress(Exception):
+            return policy_table(policy, model)
     return policy_table(None, model)
 
 

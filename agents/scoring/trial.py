@@ -1,7 +1,6 @@
 """Trying things on a copy of a user's learner, which leaves the learner itself as it was."""
 
 import copy
-from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import Any
 
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats, Ints
-from agents.core.reach import Reach
+from agents.core.reach import Reach, is_stream
 from agents.core.spaces import INT, Env, is_next_step, spans
 from agents.running.tables import read_table
 
@@ -25,13 +24,15 @@ class Trial(ExitStack):
         self._real, self.agent = agent, copy.deepcopy(agent, copies)
         own = set(map(id, copies.values())) - {id(env)}
         # A closure or a callback is not copied, and may lead back to the real learner.
-        reach = Reach([self.agent], type(agent))
+        reach = Reach([self.agent], [type(agent)])
         reach.undo_later(self, vars(env.unwrapped))
-        for shared in (value for key, value in reach.found.items() if key not in own):
-            is_torch = hasattr(type(shared), "state_dict") or hasattr(type(shared), "backward")
-            if is_torch or isinstance(shared, Iterator):
-                raise ValueError(f"its copies share a {type(shared).__name__}, which may change")
-            reach.undo_later(self, shared)
+        shared = [value for key, value in reach.found.items() if key not in own]
+        for value in shared:
+            reach.undo_later(self, value)
+        # These cannot be put back. Only learning changes PyTorch's objects.
+        for value in filter(is_stream, shared):
+            raise _shares(value)
+        self._tensors = [x for x in shared if _is_torch(type(x))]
         self._observations, self._actions = spans(env)
         self._lanes = env.num_envs if isinstance(env, VectorEnv) else 0
         self._autoresets, self._start = is_next_step(env), self._read(agent)
@@ -58,6 +59,8 @@ class Trial(ExitStack):
 
     def episode(self, *steps: tuple[int, float], last: int) -> object:
         """Feed (state, reward) steps that terminate in state `last`. Return the last action."""
+        if self._tensors:
+            raise _shares(self._tensors[0])
         states = [s + self._observations.start for s, _ in (*steps, (last, 0))]
         for t, (s, reward) in enumerate(steps):
             action, ends = self.act(s), t == len(steps) - 1
@@ -70,3 +73,11 @@ class Trial(ExitStack):
 
     def _spread(self, value: float) -> ArrayLike:
         return np.full(self._lanes, value) if self._lanes else value
+
+
+def _is_torch(cls: type) -> bool:
+    return hasattr(cls, "state_dict") or hasattr(cls, "backward")
+
+
+def _shares(value: object) -> ValueError:
+    return ValueError(f"its copies share a {type(value).__name__}, which may change")

@@ -1,7 +1,7 @@
 """Sending a sweep's calls to other processes, so that each of those compiles a class only once.
 
-Cloudpickle sends a script's or a notebook's class by value, and rebuilds its methods whenever it
-arrives. To a worker, that looks like an edit.
+Cloudpickle sends a script's or a notebook's code by value, and rebuilds it whenever it arrives. To
+a worker, that looks like an edit. So all such code goes in one pickle, which a worker keeps.
 """
 
 import io
@@ -9,7 +9,7 @@ import pickle
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Generic, TypeVar
 
 import cloudpickle
@@ -17,41 +17,55 @@ import cloudpickle
 T = TypeVar("T")
 
 
+class Shared:
+    """The objects that all of one sweep's calls refer to."""
+
+    def __init__(self, objects: list[object]) -> None:
+        self.objects = objects
+        self.places = {id(each): place for place, each in enumerate(objects)}
+
+    @cached_property
+    def pickled(self) -> bytes:
+        """Bytes that no other sweep has, as a class may have changed and changed back since."""
+        return cloudpickle.dumps([*self.objects, uuid.uuid4()])  # type: ignore[no-any-return]
+
+
 @dataclass(eq=False)  # Dask hashes it.
 class Parcel(Generic[T]):
-    """A call. The parcels of one sweep share `classes`: the pickles of those that go by value."""
+    """A call, which is pickled apart from what it shares with the others."""
 
     call: Callable[[], T]
-    classes: dict[type, bytes]
+    shared: Shared
 
     def __call__(self) -> T:
         """Make the call."""
         return self.call()
 
     def __reduce__(self) -> tuple[object, ...]:
-        _Packer(file := io.BytesIO(), self.classes).dump(self.call)
-        return partial, (_call, file.getvalue())
+        _Packer(file := io.BytesIO(), self.shared).dump(self.call)
+        return partial, (_call, file.getvalue(), self.shared.pickled)
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    def __init__(self, file: io.BytesIO, classes: dict[type, bytes]) -> None:
+    def __init__(self, file: io.BytesIO, shared: Shared) -> None:
         super().__init__(file)
-        self._classes = classes
+        self._places = shared.places
 
-    def reducer_override(self, value: object) -> object:
-        reduced = super().reducer_override(value)
-        if reduced is NotImplemented or not isinstance(value, type):
-            return reduced
-        if value not in self._classes:
-            # No other sweep may find it unpacked, as the class can have changed in between.
-            self._classes[value] = cloudpickle.dumps((value, uuid.uuid4()))
-        return _unpacked, (self._classes[value],)
+    def persistent_id(self, value: object) -> int | None:
+        return self._places.get(id(value))
 
 
-def _call(data: bytes) -> object:
-    return pickle.loads(data)()
+class _Unpacker(pickle.Unpickler):
+    objects: list[object]
+
+    def persistent_load(self, place: int) -> object:
+        return self.objects[place]
 
 
-@lru_cache(64)
-def _unpacked(data: bytes) -> object:
-    return pickle.loads(data)[0]
+_kept = lru_cache(4)(pickle.loads)
+
+
+def _call(call: bytes, shared: bytes) -> object:
+    unpacker = _Unpacker(io.BytesIO(call))
+    unpacker.objects = _kept(shared)
+    return unpacker.load()()

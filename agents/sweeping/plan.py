@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from agents.core.reach import Reach
 from agents.engine.gate import warn_once
 from agents.engine.sources import is_ours
 from agents.running.budget import Budget
@@ -23,7 +24,12 @@ _MOST_LANES, _MOST_ENTRIES = 4096, 2**22  # in a vector environment, and in its 
 
 
 class Plan:
-    """The tasks of a sweep, made as they are needed, and a rough idea of their cost."""
+    """The tasks of a sweep, made as they are needed, and a rough idea of their cost.
+
+    Attributes:
+        shared: The environments' sources, and the user's code, which every task refers to.
+        is_serial: Whether the runs share a state, and so must follow one another.
+    """
 
     def __init__(self, work: list[tuple[Job, Variant]], runs: int) -> None:
         self._runs, budget = runs, work[0][0].budget
@@ -33,8 +39,13 @@ class Plan:
         self._due: Counter[object] = Counter()
         for _, variant in work:
             self._due[variant.cls] += len(variant.places) * (self._steps + _STEPS_TO_SET_UP * runs)
-        # A copy of such a function would repeat itself in each task, and threads would race for it.
-        self.is_serial = any(source.remembers() for source in {job.source for job, _ in work})
+        sources = list(dict.fromkeys(job.source for job, _ in work))
+        given = {id(x): x for _, variant in work for x in (variant.cls, *variant.settings.values())}
+        code = [x for x in given.values() if callable(x)]
+        self.shared = [*sources, *code]
+        # Each worker's copy of such a state would repeat the others', and threads would race.
+        self.is_serial = Reach(given.values(), code).has_stream()
+        self.is_serial |= any(source.remembers() for source in sources)
         self._compiles: dict[object, bool] = {}
         self._chosen = [chosen for job, variant in work for chosen in self._choose(job, variant)]
 

@@ -86,11 +86,11 @@ class EnvSource:
         """Return whether each environment that is made may depend on those before it."""
         if self.dynamics is not None:
             return False
-        owner = getattr(self._maker, "func", self._maker)  # of a partial
-        before = (reach := Reach([self._maker, self._kwargs], owner)).state()
+        reach = Reach([self._maker, self._kwargs], [getattr(self._maker, "func", self._maker)])
+        has_changed = reach.watch()
         with own_generators(2):
             self.single().close()
-        return reach.state() != before
+        return reach.has_stream() or has_changed()
 
     def __getstate__(self) -> dict[str, object]:
         # A function may make an id. The class brings a worker to import what registers it.

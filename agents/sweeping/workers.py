@@ -12,7 +12,7 @@ from typing import Any
 
 import joblib
 
-from agents.sweeping.parcels import Parcel
+from agents.sweeping.parcels import Parcel, Shared
 from agents.sweeping.plan import Plan
 from agents.sweeping.tasks import Found, Task, run_task
 
@@ -81,7 +81,8 @@ def run_plan(
     if n_jobs == 1 and not is_chosen:
         results: Generator[Result, None, None] = (call() for call in calls)
     elif is_chosen or in_python:
-        results = _through_joblib(calls, n_jobs, backend)
+        shared = Shared(plan.shared)
+        results = _through_joblib((Parcel(call, shared) for call in calls), n_jobs, backend)
     else:
         results = _on_threads(calls, n_jobs)
     try:
@@ -115,8 +116,7 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, N
 def _through_joblib(
     calls: Iterator[Call], n_jobs: int, backend: joblib.ParallelBackendBase
 ) -> Generator[Result, None, None]:
-    classes: dict[type, bytes] = {}
-    jobs = (joblib.delayed(Parcel(call, classes))() for call in calls)
+    jobs = (joblib.delayed(call)() for call in calls)
     if backend.supports_return_generator:
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)
         with closing(parallel(jobs)) as results:

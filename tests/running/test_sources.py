@@ -169,6 +169,25 @@ def test_a_function_with_a_generator_of_its_own_gives_the_same_on_any_workers(ba
     assert len(np.unique(wanted)) == 20
 
 
+def test_a_learner_with_a_generator_outside_it_repeats_no_run_on_workers():
+    rng = np.random.default_rng(0)
+
+    class Drawing:
+        def __init__(self, env):
+            self.arm = rng.permutation(1000)[0]
+
+        def act(self, obs):
+            return self.arm
+
+        def update(self, *transition):
+            pass
+
+    work = {"runs": 6, "steps": 1, "env_kwargs": {"means": range(1000), "noise": 0}}
+    with joblib.parallel_config("loky", n_jobs=2):
+        found = sweep(Drawing, "GaussianBandit-v0", keep_runs=True, **work)
+    assert len(np.unique(found.reward_runs)) == 6
+
+
 def test_an_id_whose_function_varies_one_of_our_environments_is_noticed():
     spec = gymnasium.envs.registration.EnvSpec("Varied-v0", lambda: paying(np.random).unwrapped)
     with compiling(0):

@@ -192,6 +192,23 @@ def test_a_worker_keeps_a_class_for_one_sweep_and_no_longer(backend, request):
         assert (found.reward == 1 + Steady.ARM).all()
 
 
+def test_a_wrapper_and_an_agent_share_their_variables_on_a_worker():
+    latest = [0]
+
+    class Telling(gymnasium.Wrapper):
+        def reset(self, **keywords):
+            latest[0] = 1
+            return super().reset(**keywords)
+
+    class Listening(PlainTD):
+        def act(self, obs):
+            return latest[0]
+
+    with joblib.parallel_config("loky", n_jobs=2):
+        found = agents.sweep(Listening, lambda: Telling(walk5()), runs=2, steps=3)
+    assert (found.reward.values.tolist(), latest) == ([0, 0, 1], [0])
+
+
 INTERRUPTED = """
 import threading, joblib, gym_randomwalk, agents
 try:
