@@ -41,6 +41,20 @@ class Plain:
         self.q[action] += (reward - self.q[action]) / self.n[action]
 
 
+class PlainQ:
+    def __init__(self, env, seed):
+        self.q = np.zeros((env.observation_space.n, env.action_space.n))
+        self.rng = np.random.default_rng(seed)
+
+    def act(self, obs):
+        row = self.q[obs]
+        return int(self.rng.integers(len(row)) if self.rng.random() < 0.1 else row.argmax())
+
+    def update(self, obs, action, reward, next_obs, terminated, truncated):
+        target = reward + (0 if terminated else self.q[next_obs].max())
+        self.q[obs, action] += 0.1 * (target - self.q[obs, action])
+
+
 def swept(agent, env, runs, steps):
     """Return a job, and its number of steps."""
     return partial(agents.sweep, agent, env, runs=runs, steps=steps, seed=0), runs * steps
@@ -67,6 +81,9 @@ def toy_text():
         peer = {"through Gymnasium": swept(agents.QLearning, wrapped, 16, 15_000)}
         ours = swept(agents.QLearning, env_id, 400, 15_000)
         per_step("Q-learning sweep, a step", stem, ours, peer)
+        work = PlainQ, gymnasium.make(env_id), 20_000
+        peer = {"own loop": partial(own_loop, *work)}
+        compare("`train`, a plain Q-learning, a step", stem, partial(trained, *work), peer, work[2])
 
 
 def _wrapped(env_id):

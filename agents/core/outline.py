@@ -31,7 +31,9 @@ class Outline:
     def exits(self) -> Flags:
         """Whether each observation is only ever the last of an episode that terminates."""
         exits, inner = np.zeros(self.observations.n, bool), self._inner("observations")
-        if inner is not None and "exits" in inner.metadata:
+        if hasattr(inner, "env_fns"):
+            exits = np.all([lane.exits for lane in self._lanes], axis=0)
+        elif inner is not None and "exits" in inner.metadata:
             exits[np.array(inner.metadata["exits"], int) - self.observations.start] = True
         elif model := _model(inner):
             exits = model.exits
@@ -41,6 +43,8 @@ class Outline:
     def legal(self) -> Flags:
         """Whether each action may be taken in each observation."""
         inner = self._inner("observations", "actions")
+        if hasattr(inner, "env_fns"):
+            return self._legal_in_lanes()
         if inner is None and is_wrapper(self._env):
             self._warn_if_hidden()
         # Naming its exits spares an environment the building of a model that may be large.
@@ -48,6 +52,19 @@ class Outline:
         model = None if is_whole else _model(inner)
         shape = self.observations.n, self.actions.n
         return model.legal if model else np.broadcast_to(True, shape)
+
+    @cached_property
+    def _lanes(self) -> list["Outline"]:
+        return [*map(Outline, lanes_of(self._env))]
+
+    def _legal_in_lanes(self) -> Flags:
+        """Return what all the lanes of one of Gymnasium's vector classes agree on."""
+        legal: Flags = np.all([lane.legal for lane in self._lanes], axis=0)
+        for lane in self._lanes if not legal.all() else ():
+            for s in np.flatnonzero((lane.legal != legal).any(axis=1) & ~lane.exits):
+                obs = self.encode(int(s) + self.observations.start)
+                raise ValueError(f"the lanes must have the same legal actions, and differ at {obs}")
+        return legal
 
     def _warn_if_hidden(self) -> None:
         """Say so if a wrapper of the user's own hides which actions are illegal."""
@@ -85,8 +102,6 @@ class Outline:
                 return wrapper
             if changes(wrapper).intersection(kept):
                 return None
-        if hasattr(getattr(env, "unwrapped", None), "envs"):
-            return Outline(lanes_of(env)[0])._inner(*kept)
         return getattr(env, "unwrapped", None)
 
 

@@ -57,7 +57,8 @@ class Budget(NamedTuple):
 
 def reset_effect(env: Env) -> str | None:
     """Return how a reset changes the problem, if the environment says that it does."""
-    return env.metadata.get("reset_changes_problem")
+    effects = (each.metadata.get("reset_changes_problem") for each in (env, *lanes_of(env)))
+    return next(filter(None, effects), None)
 
 
 def longest_episode(env: Env, most: int) -> int:

@@ -34,7 +34,8 @@ def run_lanes(
 
     Lanes drift apart, as their episodes differ in length and an autoreset is not a step. An `Agent`
     stops learning in a lane that is done, and any other class goes on there, unmeasured. If given,
-    `estimate` is filled with the agent's flat table at each point.
+    `estimate` is filled with the agent's flat table at each point, or just the last if only one
+    fits.
 
     Returns:
         Each measure's curves, with a row for each lane that ends in its mean, and any doubts.
@@ -42,7 +43,7 @@ def run_lanes(
     n, size, by_step, mode = env.num_envs, budget.size, budget.unit == "step", autoreset_mode(env)
     space, choices = spans(env)
     can_pause, longest = isinstance(agent, Agent), longest_episode(env, _LONGEST)
-    tables_of, one_episode = lane_tables(agent), reset_effect(env)
+    tables_of, one_episode = lane_tables(agent, n), reset_effect(env)
     taken = None if truth is None or truth.claim is None else np.zeros(truth.claim.shape)
     curves = _Curves(budget, n)
     point, length, earned = np.zeros(n, int), np.zeros(n, int), np.zeros(n)
@@ -90,11 +91,11 @@ def run_lanes(
                 _step_measures(rewards, info) if by_step else {"reward": earned, "length": length}
             )
             found = found if in_step else {name: values[due] for name, values in found.items()}
-            if truth or estimate is not None:
+            if truth or (estimate is not None and (estimate.shape[1] > 1 or is_spending)):
                 tables = np.asarray(tables_of(due), float).reshape(len(point[due]), -1)
                 found |= {"rms_error": _errors(tables, truth, due)} if truth else {}
                 if estimate is not None:
-                    estimate[due, place] = tables
+                    estimate[due, place if estimate.shape[1] > 1 else 0] = tables
             curves.add(found, place, due)
         obs = after
         if any_ended:

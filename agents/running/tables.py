@@ -88,12 +88,22 @@ def flat_table(agent: Agent, env: Env, like: Agent | None = None) -> Floats | Pa
     return table if isinstance(table, Part) else Shown(agent, env)
 
 
-def lane_tables(agent: object) -> Callable[[Ints | slice], Floats]:
+def lane_tables(agent: object, count: int) -> Callable[[Ints | slice], Floats]:
     """Return what reads `values` or `q` in some lanes: without copying the rest, if it can."""
     if isinstance(agent, Agent) and (declared := table_behind(agent)):
         return partial(agent._table_in, declared)
     name = table_name(agent) or ""
-    return lambda lanes: np.asarray(getattr(agent, name))[lanes]
+    return lambda lanes: one_for_each_lane(name, getattr(agent, name), count)[lanes]
+
+
+def one_for_each_lane(name: str, table: ArrayLike, lanes: int) -> Floats:
+    """Return a vector agent's table as an array, if it has an axis for the lanes."""
+    array = np.asarray(table)
+    if array.ndim < 2 or len(array) != lanes:
+        raise ValueError(
+            f"{name} must hold a table for each of {lanes} lanes, got shape {array.shape}"
+        )
+    return array
 
 
 def table_behind(agent: Agent) -> str:

@@ -24,7 +24,7 @@ from agents.exact.model import (
 )
 from agents.prediction.base import Predictor, draws_actions
 from agents.prediction.off_policy import OffPolicyPredictor
-from agents.running.tables import read_table
+from agents.running.tables import one_for_each_lane, read_table
 from agents.scoring.conduct import Conduct, policy_of, trial_conduct
 from agents.scoring.discount import discount_of
 
@@ -99,8 +99,10 @@ class Scorer:
     ) -> Iterator[tuple[Floats, Floats, float, Floats]]:
         problems = list(_problems(env))
         model = self._read(problems[0], env)
-        if not isinstance(env, VectorEnv):
-            read_table(agent.values, (model.observations,))
+        table = agent.values
+        if isinstance(env, VectorEnv):
+            table = one_for_each_lane("values", table, env.num_envs)[0]
+        read_table(table, (model.observations,))
         gamma = discount_of(agent, passed, env, model)
         if follows_policy(agent):
             policy = policy_table(agent.policy, model)

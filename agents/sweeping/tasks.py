@@ -163,10 +163,11 @@ def _on_lanes(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary],
         env.action_space.seed(env_seed + 1)
         agent = variant.make(env, agent_seed)
         truth, before = job.truth(variant, env, agent, Scorer(job.error_weights, job.true_values))
-        curves, after = run_lanes(agent, env, job.budget, env_seed, truth, report)
-    if job.keep_values and variant.has_values:
-        tables = np.array(agent.values, float).reshape(count, -1)
-        curves["estimate"] = np.column_stack([tables, np.zeros(count)])
+        shape = count, 1, job.source.rules.observations.n
+        tables = np.empty(shape) if job.keep_values and variant.has_values else None
+        curves, after = run_lanes(agent, env, job.budget, env_seed, truth, report, tables)
+    if tables is not None:
+        curves["estimate"] = np.column_stack([tables[:, 0], np.zeros(count)])
     found = {name: _summarised(each, job.keep_runs) for name, each in curves.items()}
     return found, before.merged(after)
 

@@ -198,3 +198,56 @@ def test_a_plain_classs_own_end_episode_is_left_to_it():
 
     agents.train(agent := Halving(walk5()), walk5(), episodes=1)
     assert agent.epsilon == 1
+
+
+class LaneTD:
+    """TD(0) on a walk that only goes right, which goes on learning in a lane that is done."""
+
+    vectorized, gamma, policy = True, 1.0, RIGHT
+
+    def __init__(self, env):
+        self.values, self.lanes = np.zeros((env.num_envs, 7)), np.arange(env.num_envs)
+
+    def act(self, obs):
+        return np.ones_like(obs)
+
+    def update(self, obs, action, reward, next_obs, terminated, truncated):
+        self.values[self.lanes, next_obs] += terminated
+
+
+def test_a_lanes_kept_values_are_those_at_the_end_of_its_own_run():
+    work = {"runs": 20, "episodes": 3, "seed": 0, "env_kwargs": {"slip": 0.5}}
+    found = agents.sweep(LaneTD, "RandomWalk5-v0", keep_values=True, **work)
+    assert found.estimate.sum() == pytest.approx(3)
+
+
+def test_one_table_for_all_lanes_is_neither_scored_nor_recorded():
+    agent = LaneTD(env := gymnasium.make_vec("RandomWalk5-v0", 2))
+    agent.values, agent.update = np.zeros(7), lambda *step: None
+    with pytest.warns(UserWarning, match="a table for each of 2 lanes"):
+        assert "rms_error" not in agents.train(agent, env, episodes=1)
+    with pytest.raises(ValueError, match="a table for each of 2 lanes"):
+        agents.train(agent, env, episodes=1, true_values=[0] * 7)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+@pytest.mark.parametrize("mode", ["sync", "async"])
+def test_legal_actions_are_read_from_gymnasiums_lanes(mode):
+    env = gymnasium.make_vec("MaximizationBias-v0", 2, vectorization_mode=mode)
+    wanted = agents.QLearning(gymnasium.make("MaximizationBias-v0")).legal
+    assert (agents.QLearning(env).legal == wanted).all()
+    assert not wanted.all()
+    env.close()
+
+
+def test_every_lane_counts_and_not_just_the_first():
+    def lanes(env_id, name, *values):
+        return SyncVectorEnv([partial(gymnasium.make, env_id, **{name: x}) for x in values])
+
+    stay, end = [(1.0, 0, 0.0, False)], [(1.0, 1, 1.0, True)]
+    models = {0: {0: stay, 1: end}, 1: {}}, {0: {1: end}, 1: {}}
+    with pytest.raises(ValueError, match="same legal actions, and differ at 0"):
+        agents.QLearning(lanes("Tabular-v0", "P", *models))
+    env = lanes("GaussianBandit-v0", "drift", 0, 0.1)
+    with pytest.raises(ValueError, match="would cross a reset"):
+        agents.train(agents.UCB(env), env, steps=10**5)
