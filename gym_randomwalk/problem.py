@@ -1,6 +1,7 @@
 """What the single and the vector form of an environment have in common."""
 
 from functools import cached_property
+from itertools import chain
 from typing import Any, Generic, Protocol, TypeVar
 
 from gym_randomwalk.arrays import Floats
@@ -32,6 +33,12 @@ class Problem(Protocol):
 ProblemT = TypeVar("ProblemT", bound=Problem)
 
 
+def _outcomes(model: Model) -> list[object]:
+    """Return a flat copy, by which to notice an edit. It costs far less than a nested one."""
+    rows = [*chain.from_iterable(map(dict.values, dict.values(model)))]
+    return [*map(len, rows), *chain.from_iterable(rows)]
+
+
 class Published(Generic[ProblemT]):
     """An environment's problem, metadata, display and toy-text model."""
 
@@ -54,18 +61,20 @@ class Published(Generic[ProblemT]):
     @cached_property
     def P(self) -> Model:
         """The model, as in Gymnasium's toy-text environments. It is built on first use."""
-        return {s: {a: [*row[a]] for a in row} for s, row in self._unedited_model.items()}
-
-    @cached_property
-    def _unedited_model(self) -> Model:
-        return self.problem.model()
+        self._first_outcomes = _outcomes(model := self.problem.model())
+        return model
 
     @property
     def ignores_edits(self) -> bool:
         """Whether `P` has been changed, while `step` is still ours, which never reads it."""
         steppers = self.step, type(getattr(self, "dynamics", self.problem))  # type: ignore[attr-defined]
         is_ours = all(each.__module__.startswith("gym_randomwalk.") for each in steppers)
-        return is_ours and "P" in vars(self) and self._unedited_model != self.P
+        if not (is_ours and "P" in vars(self)):
+            return False
+        try:
+            return vars(self).get("_first_outcomes") != _outcomes(self.P)
+        except TypeError:  # It is no longer dicts of lists.
+            return True
 
     @property
     def initial_state_distrib(self) -> Floats:

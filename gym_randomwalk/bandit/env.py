@@ -66,8 +66,7 @@ class BanditEnv(SingleEnv[Arms]):
         self._problem_rng = self.dynamics.problem_rng = problem_rng
         if redraw:
             self.dynamics.redraw()
-            for name in "P", "_unedited_model":
-                vars(self).pop(name, None)
+            vars(self).pop("P", None)
 
     def _restart(self) -> int:
         self.dynamics.problem_rng = self._problem_rng or self.np_random
