@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from agents.core import calls, checks
 from agents.core.arrays import Flags, Floats, Ints
-from agents.core.bodies import lanes_kept_apart, overruled_schedules
+from agents.core.clashes import lanes_kept_apart, overruled_schedules
 from agents.core.fields import Setting
 from agents.core.learner import Learner
 from agents.core.settings import read_only

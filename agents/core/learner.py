@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NoReturn, Self
 import numpy as np
 from gymnasium.vector import VectorEnv
 
-from agents.core import bodies, checks
+from agents.core import bodies, checks, clashes
 from agents.core.arrays import Flags, Floats
 from agents.core.fields import REQUIRED, Part, Setting, Supplied, table
 from agents.core.inventory import Inventory
@@ -38,11 +38,8 @@ class Learner(Part):
     _declared: ClassVar[dict[str, Setting]] = {}
     _is_ours: ClassVar[bool] = True
 
-    _steps_learned = table(dtype=int)  # learned from so far
-    _episodes_ended = table(dtype=int)  # finished so far
-    _open_state = table(
-        start=-1, dtype=int
-    )  # where the open episode stands, or -1 if there is none
+    _steps_learned, _episodes_ended = table(dtype=int), table(dtype=int)
+    _open_state = table(start=-1, dtype=int)  # where the open episode stands, or -1
     _lowest, _highest = table(), table()  # the rewards that are allowed
     _idle = table(dtype=int)  # in a lane: 1 if its next step is only an autoreset, 2 if paused
     _may_wait = table(dtype=bool)  # whether `_ready` can be false, for a schedule or a window
@@ -53,7 +50,7 @@ class Learner(Part):
 
     def __init_subclass__(cls) -> None:
         has_constructor = cls.__init__ is not Learner.__init__
-        bodies.check_private_names(cls)
+        clashes.check_private_names(cls)
         bodies.make_settings(cls, has_constructor)
         cls._is_ours = is_ours(cls)
         super().__init_subclass__()
@@ -67,9 +64,7 @@ class Learner(Part):
         for key in self._declared:
             if not isinstance(getattr(type(self), key), Setting):
                 advice = f"pass {key}= when the agent is made, or give a subclass a new default"
-                raise TypeError(
-                    f"the setting {name}.{key} has been assigned on the class: {advice}"
-                )
+                raise TypeError(f"{name}.{key} has been assigned on the class: {advice}")
         given = {key: settings.get(key, rule.default) for key, rule in self._declared.items()}
         if missing := [key for key, value in given.items() if value is REQUIRED]:
             raise TypeError(f"{name} needs the setting {missing[0]!r}")
@@ -139,11 +134,8 @@ class Learner(Part):
     def _ready(self, ahead: int) -> bool:
         """Look up the schedules for the last step or the next, unless `_prepare` is due."""
         for i in range(len(self._timing)):
-            count = (
-                self._episodes_ended + 1
-                if self._timing[i, _PER_EPISODE]
-                else self._steps_learned + ahead
-            )
+            step, episode = self._steps_learned + ahead, self._episodes_ended + 1
+            count = episode if self._timing[i, _PER_EPISODE] else step
             place = count - self._timing[i, _FIRST]
             if not 0 <= place < self._timing[i, _COUNT]:
                 return False

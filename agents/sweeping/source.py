@@ -56,9 +56,8 @@ class EnvSource:
         self.redraws = bool(self._spec and self.probe.metadata.get("arbitrary_problem"))
         self._stand_by(cut := shortcut(self.probe))
         self._maker = spec.entry_point if spec else env
-        self._package = (
-            getattr(self._maker, "__module__", str(self._maker)).replace(":", ".").split(".")[0]
-        )
+        home = getattr(self._maker, "__module__", str(self._maker))  # It may be "module:Class".
+        self._package = home.partition(":")[0].partition(".")[0]
         self._is_known = bool(cut and spec and self._package == "gym_randomwalk")
         self._first = cut and not self._is_known and fingerprint(self.probe, cut)  # while unused
 
