@@ -87,7 +87,9 @@ def update_in_lanes(
         good &= (first_obs <= next_obs[i]) & (next_obs[i] < end_obs)
         good &= (first_action <= actions[i]) & (actions[i] < end_action)
         good &= (lead._lowest <= rewards[i]) & (rewards[i] <= lead._highest)
-    for i in range(len(obs) if good else 0):
+    if not good:
+        return NOT_READY
+    for i in range(len(obs)):
         s, a = int(obs[i] - first_obs), int(actions[i] - first_action)
         good &= lane(agent, i)._takes(s, a) or lane(agent, i)._idle > 0
     if not (good and _are_ready(agent, len(obs))):

@@ -1,7 +1,7 @@
 """Where a user's methods would clash with the base class, with a schedule, or with other lanes."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from types import CodeType
@@ -26,15 +26,13 @@ def check_private_names(cls: type) -> None:
 @contextmanager
 def lanes_kept_apart(agent: Any) -> Iterator[None]:
     """Refuse a vector agent whose rules, in Python, change what all of its lanes share."""
-    cls, (used, assigned) = type(agent), _used_by_rules(agent.__class__)
-    start = f"on a vector environment, {cls.__name__}"
+    used, assigned = _used_by_rules(agent.__class__)
+    start = f"on a vector environment, {type(agent).__name__}"
     for name in overruled_schedules(agent):
         raise TypeError(f"{start} cannot both assign {name} and have a schedule for it")
-    fixed = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()} | agent._settings
-    held = {k: v for k, v in (fixed | vars(agent)).items() if k in used}
     # Watching takes as long as the attributes are large, and a fault seldom waits.
-    is_due = (steps := agent._steps_learned[0]) < 100 or steps % 100 == 0
-    watches = {k: Reach([v], [cls]).watch() for k, v in held.items() if is_due and not callable(v)}
+    steps = agent._steps_learned[0]
+    watches = _watches(agent, used) if steps < 100 or steps % 100 == 0 else {}
     if not (changed := assigned - agent._cells.keys()):
         yield
         changed = {name for name, has_changed in watches.items() if has_changed()}
@@ -42,6 +40,14 @@ def lanes_kept_apart(agent: Any) -> Iterator[None]:
         raise TypeError(
             f"{start} must keep {name} in a table or a Window, for each lane to have one"
         )
+
+
+def _watches(agent: Any, names: set[str]) -> dict[str, Callable[[], bool]]:
+    """Return, for each of these attributes that holds data, what says whether it has changed."""
+    cls = type(agent)
+    held = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()}
+    held |= agent._settings | vars(agent)
+    return {k: Reach([v], [cls]).watch() for k, v in held.items() if k in names and not callable(v)}
 
 
 def overruled_schedules(agent: Any) -> list[str]:

@@ -37,9 +37,8 @@ class Field:
     def __set__(self, owner: "Part", value: ArrayLike) -> None:
         cell = owner._cells[self.name]
         if type(cell) is not memoryview:
-            if np.ndim(value) < len(
-                getattr(self, "axes", ())
-            ):  # It may be meant as a new attribute.
+            # A value with fewer axes may be meant as a new attribute.
+            if np.ndim(value) < len(getattr(self, "axes", ())):
                 advice = f"write {self.name}[:] = ... to fill it, or use another name"
                 raise ValueError(f"{self.name} is a table of shape {cell.shape}: {advice}")
             np.copyto(cell, value)

@@ -5,10 +5,12 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from typing import TypeGuard, get_args
 
 import numpy as np
 
 Generator = np.random.Generator | np.random.RandomState | random.Random
+_KINDS = get_args(Generator)
 _LOCK = threading.RLock()  # Threads share those generators, so they take turns.
 
 
@@ -35,6 +37,11 @@ def own_generators(seed: int) -> Iterator[None]:
             np.random.set_state(saved[1])  # noqa: NPY002
             if torch:
                 torch.set_state(saved[2])
+
+
+def is_generator(value: object) -> TypeGuard[Generator]:
+    """Return whether a value is a generator whose state can be read and set."""
+    return type(value) in _KINDS
 
 
 def put_back(stack: ExitStack, generator: Generator) -> None:

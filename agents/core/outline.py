@@ -60,7 +60,9 @@ class Outline:
     def _legal_in_lanes(self) -> Flags:
         """Return what all the lanes of one of Gymnasium's vector classes agree on."""
         legal: Flags = np.all([lane.legal for lane in self._lanes], axis=0)
-        for lane in self._lanes if not legal.all() else ():
+        if legal.all():  # This spares reading each lane's exits.
+            return legal
+        for lane in self._lanes:
             for s in np.flatnonzero((lane.legal != legal).any(axis=1) & ~lane.exits):
                 obs = self.encode(int(s) + self.observations.start)
                 raise ValueError(f"the lanes must have the same legal actions, and differ at {obs}")

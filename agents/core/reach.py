@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from types import BuiltinMethodType, CellType, FunctionType, MethodType, NoneType, SimpleNamespace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from agents.core.global_state import Generator, put_back
+from agents.core.global_state import is_generator, put_back
 from agents.engine.sources import globals_in, is_ours
 
 _CONTAINERS: tuple[Any, ...] = OrderedDict, dict, list, deque, set
@@ -49,7 +49,7 @@ class Reach:
     def has_stream(self) -> bool:
         """Return whether it has an iterator, or a generator that no run's seed reaches."""
         found = [x for x in self.found.values() if not any(x is each for each in _SEEDED)]
-        return any(type(value) in get_args(Generator) or is_stream(value) for value in found)
+        return any(is_generator(value) or is_stream(value) for value in found)
 
     def watch(self) -> Callable[[], bool]:
         """Return a function that says whether an array or any other holder has changed since."""
@@ -68,7 +68,7 @@ class Reach:
             stack.callback(_refill, kind, value, items, gc.get_referents(value))
         elif _is_writable(value):
             stack.callback(np.copyto, value, value.copy())
-        elif type(value) in get_args(Generator):
+        elif is_generator(value):
             put_back(stack, value)
         elif type(value) is CellType and gc.get_referents(value):
             stack.callback(setattr, value, "cell_contents", value.cell_contents)

@@ -6,19 +6,17 @@ import random
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from types import FunctionType
-from typing import Any, NamedTuple, TypeGuard, get_args
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
-from agents.core.global_state import Generator, put_back, seed_generators
+from agents.core.global_state import Generator, is_generator, put_back, seed_generators
 from agents.core.spaces import spans
 from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
 from agents.running.tables import read_table
-
-_GENERATORS = get_args(Generator)
 
 
 class Life:
@@ -166,12 +164,8 @@ def _attributes(owner: object) -> list[object]:
     return list(getattr(owner, "__dict__", {}).values())
 
 
-def _is_generator(value: object) -> TypeGuard[Generator]:
-    return type(value) in _GENERATORS
-
-
 def _only_generators(values: Iterable[object]) -> list[Generator]:
-    return list({id(value): value for value in values if _is_generator(value)}.values())
+    return list({id(value): value for value in values if is_generator(value)}.values())
 
 
 def _seed(generator: Generator, seed: list[int]) -> None:

@@ -49,9 +49,9 @@ class _Rewriter(ast.NodeTransformer):
         self.generic_visit(call)
         match call:
             # super().f(x) → _parent_.f(self, x)
-            case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), given)) as method) if [
-                *map(ast.unparse, given)
-            ] in ([], self._own_super):
+            case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), given)) as method) if (
+                not given or list(map(ast.unparse, given)) == self._own_super
+            ):
                 method.value = ast.copy_location(_name(PARENT), call)
                 call.args.insert(0, _name(self._code.co_varnames[0]))
             case ast.Call(ast.Name(name)) if name in self._not_builtin:

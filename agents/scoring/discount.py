@@ -41,7 +41,9 @@ def discount_of(
     kept = _hints(getattr(agent, "__dict__", {}) | {"gamma": held})
     # A constructor may have made something else of what it was given.
     is_doubted = bool(_hints({"gamma": given}) and kept) and given not in kept
-    stated = [held] if isinstance(agent, Predictor) else [] if is_doubted else [given, held]
+    stated = [] if is_doubted else [given, held]
+    if isinstance(agent, Predictor):  # Our rules discount by this, whatever was passed.
+        stated = [held]
     for gamma in stated:
         with suppress(ValueError):
             return reals("gamma", gamma, 0, 1)

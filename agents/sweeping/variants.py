@@ -151,10 +151,8 @@ def _width(cls: Any, source: EnvSource) -> int:
     """Return how many step sizes may go together."""
     if not _is_declared(cls):
         return 1
-    alpha, tables = (
-        cls._declared.get("alpha"),
-        [x for x in cls._fields.values() if isinstance(x, Table)],
-    )
+    alpha = cls._declared.get("alpha")
+    tables = [field for field in cls._fields.values() if isinstance(field, Table)]
     if not (alpha and alpha.is_real and any(table.follows_alpha for table in tables)):
         return 1
     # Only the first step size is used to make the agent.
