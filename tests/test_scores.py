@@ -512,7 +512,7 @@ def test_a_vectorized_class_is_scored_in_each_lane():
 
 
 def test_a_closure_that_leads_back_to_the_learner_is_tried_without_harm():
-    class Bound(HardCoded):
+    class Bound(PlainTD):
         def __init__(self, env, seed=None):
             super().__init__(env, seed=seed)
             self.update = lambda *step: PlainTD.update(self, *step)

@@ -178,7 +178,7 @@ def _declares(env: SingleEnv, attribute: str) -> bool:
 
 def _samples_table(env: SingleEnv) -> bool:
     if env.metadata.get("step_samples_P"):
-        return hasattr(env, "P") and _declares(env, "metadata")
+        return _has_whole_model(env) and _declares(env, "metadata")
     return _is_toy_text(env)
 
 
@@ -186,5 +186,8 @@ def _is_toy_text(env: SingleEnv) -> bool:
     owners = [definers(type(env), method)[0] for method in ("step", "reset")]
     if not all(x.__name__ in _TOY_TEXT and x.__module__.startswith("gymnasium.") for x in owners):
         return False
-    is_fickle = getattr(env, "fickle_passenger", False)
-    return hasattr(env, "P") and not is_fickle and published_start(env) is not None
+    return _has_whole_model(env) and published_start(env) is not None
+
+
+def _has_whole_model(env: SingleEnv) -> bool:
+    return hasattr(env, "P") and not getattr(env, "fickle_passenger", False)

@@ -213,9 +213,11 @@ def test_what_would_differ_once_compiled_stays_in_python(step, advice):
         found = feed(Odd(walk5(), seed=0), WIN)
     assert_array_equal(found.x, wanted.x)
     assert_array_equal(found.Q, wanted.Q)
-    message = next(str(each.message) for each in caught if each.category is UserWarning)
-    lines, first = inspect.getsourcelines(step)
-    assert any(f"line {first + i} of {__file__}" in message for i in range(1, len(lines)))
+    message, *others = (str(each.message) for each in caught if each.category is UserWarning)
+    # Python has by then made that number an attribute of the agent, which is reported too.
+    assert len(others) == (step is undeclared_number)
+    line = inspect.getsourcelines(step)[1] + 1 + (step is caught_error)  # the first within `try`
+    assert f"line {line} of {__file__}" in message
     assert advice in message
 
 

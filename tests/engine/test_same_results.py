@@ -17,6 +17,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
 from agents import EpsilonGreedy, NStepTD, QLearning, Schedule, sweep, train
+from agents.running.worlds import shortcut
 
 WALK = "RandomWalk5-v0"
 # Runs differ from each other, episodes outgrow a window, and some are cut short.
@@ -200,6 +201,13 @@ def test_chances_that_fall_short_of_one_are_sampled_as_gymnasium_does(make):
         return train(make(env), env, steps=99, seed=0).reward
 
     assert_array_equal(rewards(lambda env: env), rewards(Watching))
+
+
+def test_a_fickle_taxi_is_not_stepped_from_its_table_whatever_it_says():
+    taxi = type(gymnasium.make(TAXI).unwrapped)
+    cls = type("Claiming", (taxi,), {"metadata": taxi.metadata | {"step_samples_P": True}})
+    assert shortcut(cls()) is not None
+    assert shortcut(cls(fickle_passenger=True)) is None
 
 
 def test_a_plain_class_gets_a_step_that_was_patched_into_the_environments_class(monkeypatch):

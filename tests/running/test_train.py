@@ -200,8 +200,8 @@ def test_a_plain_classs_own_end_episode_is_left_to_it():
     assert agent.epsilon == 1
 
 
-class LaneTD:
-    """TD(0) on a walk that only goes right, which goes on learning in a lane that is done."""
+class CountsExits:
+    """Counts the episodes that end at each exit, and goes on in a lane that is done."""
 
     vectorized, gamma, policy = True, 1.0, RIGHT
 
@@ -217,12 +217,12 @@ class LaneTD:
 
 def test_a_lanes_kept_values_are_those_at_the_end_of_its_own_run():
     work = {"runs": 20, "episodes": 3, "seed": 0, "env_kwargs": {"slip": 0.5}}
-    found = agents.sweep(LaneTD, "RandomWalk5-v0", keep_values=True, **work)
+    found = agents.sweep(CountsExits, "RandomWalk5-v0", keep_values=True, **work)
     assert found.estimate.sum() == pytest.approx(3)
 
 
 def test_one_table_for_all_lanes_is_neither_scored_nor_recorded():
-    agent = LaneTD(env := gymnasium.make_vec("RandomWalk5-v0", 2))
+    agent = CountsExits(env := gymnasium.make_vec("RandomWalk5-v0", 2))
     agent.values, agent.update = np.zeros(7), lambda *step: None
     with pytest.warns(UserWarning, match="a table for each of 2 lanes"):
         assert "rms_error" not in agents.train(agent, env, episodes=1)
