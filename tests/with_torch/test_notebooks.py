@@ -29,6 +29,8 @@ assert len(set(titles)) == len({function}.widget.kwargs_widgets) > 1, titles
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_it_runs_with_its_answers_and_sliders(path, tmp_path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")
+    # nbclient can miss a cell's reply while it echoes a slider's output to the kernel, and hang.
+    monkeypatch.setattr("nbclient.output_widget.OutputWidget.send", lambda *args, **keywords: None)
     stored, notebook = nbformat.read(path, 4).metadata, nbformat.read(path, 4)
     for work, answer in pairwise(notebook.cells):
         if not work.source:
