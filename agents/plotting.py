@@ -1,5 +1,6 @@
 """`plot`: a measure from `train` or `sweep`, with its uncertainty."""
 
+import json
 from collections.abc import Sequence
 
 import matplotlib
@@ -72,7 +73,8 @@ def plot(
     places, lines = mean[x].to_numpy(), rows(mean)
     numeric = places.dtype.kind in "iuf"
     errors = np.zeros_like(lines) if sem is None else rows(sem)
-    tame = _tame(measure, lines[:, np.argsort(places)] if numeric else lines)
+    rescales = x in ("gamma", *json.loads(result.attrs.get("settings", "{}")).get("env_grid", ()))
+    tame = _tame(measure, lines[:, np.argsort(places)] if numeric else lines, rescales)
     # Far off the axes one run dominates, and its band would reach back across the picture.
     errors = np.where((np.abs(lines) > tame) | (errors > tame), np.nan, errors)
     labels = [_label(hue, value) for value in mean[hue].to_numpy()] if hue else [None]
@@ -97,8 +99,11 @@ def plot(
     return ax
 
 
-def _tame(measure: str, lines: Floats) -> float:
-    """Return the size of the values that have not diverged, or infinity if none has."""
+def _tame(measure: str, lines: Floats, rescales: bool) -> float:
+    """Return the size of the values that have not diverged, or infinity if none has.
+
+    With `rescales`, the true values change along each line, so that growth is no sign of it.
+    """
     sizes = np.where(np.isnan(lines), np.inf, np.abs(lines))
     peaks = sizes.max(axis=1)
     if measure.startswith("rms_error"):  # A curve that converges starts at its worst.
@@ -107,9 +112,10 @@ def _tame(measure: str, lines: Floats) -> float:
         usual = 20 * max(1, peaks.min())
     else:
         return np.inf
-    if not 0 < 20 * usual < np.nanmax(np.abs(lines), initial=0):
+    is_steady = (rescales | (peaks <= 2 * sizes[:, 0])) & (peaks <= 1000 * usual)
+    if not 0 < 20 * usual < np.nanmax(np.abs(lines[~is_steady]), initial=0):
         return np.inf
-    whole = peaks[peaks <= 5 * usual]
+    whole = peaks[is_steady | (peaks <= 5 * usual)]
     return float(max(whole.max(initial=0), 2 * usual * measure.startswith("rms_error")) or usual)
 
 

@@ -96,6 +96,20 @@ def test_a_diverged_setting_leaves_the_others_readable(ax, measure, x):
     assert -0.2 < low < tame.min() < tame.max() < high < 2 < found[measure].max()
 
 
+@pytest.mark.parametrize("measure", ["rms_error", "rms_error_avg"])
+def test_errors_that_are_large_because_the_values_are_stay_on_the_axes(ax, measure):
+    work = {"runs": 5, "episodes": 10, "seed": 0, "env_grid": {"right_reward": [1, 2, 100]}}
+    found = agents.sweep(agents.NStepTD, "RandomWalk5-v0", **work)
+    assert agents.plot(found, measure, ax=ax).get_ylim()[1] > found[measure].max()
+
+
+def test_a_slow_learner_stays_on_the_axes_of_a_late_stretch(ax):
+    grid = {"alpha": [0.001, 0.01, 0.02]}
+    found = agents.sweep(agents.NStepTD, "RandomWalk5-v0", grid, runs=9, episodes=5000, seed=0)
+    late = found.sel(episode=slice(1000, None))
+    assert agents.plot(late, "rms_error", ax=ax).get_ylim()[1] > late.rms_error.max()
+
+
 @pytest.mark.parametrize("lines", [3, 100])
 @pytest.mark.parametrize("layout", [None, "constrained"])
 def test_the_key_lies_under_no_neighbour(lines, layout):
