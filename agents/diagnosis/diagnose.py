@@ -46,7 +46,9 @@ def diagnose(
     ok, why = exam.run()
     if why:
         outcome = "did not run" if why.traceback else f"differs from {scope.ours!r}"
-        parts = [fill([f"FAILED: {name} {outcome}."]), "", why.text(), ""]
+        own = ", ".join(exam.unlike)
+        advice = [f"Its defaults are not ours. To compare like with like, pass {own}."]
+        parts = [fill([f"FAILED: {name} {outcome}.", *advice * bool(own)]), "", why.text(), ""]
     else:
         choices = f", and in {exam.choices:,} choices" if exam.choices else ""
         episodes = f"after each of {exam.episodes} episodes"

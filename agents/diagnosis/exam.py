@@ -1,6 +1,7 @@
 """The checks of one learner, in order: its tables, its endings, and then its choices."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
@@ -22,6 +23,7 @@ class Exam:
 
     Attributes:
         forms: The words for each right form that it was found to have.
+        unlike: Its settings that ours, by default, does not share.
         episodes: The number of episodes after which its table was right.
         choices: The number of its choices that were tested.
     """
@@ -34,6 +36,7 @@ class Exam:
         self._maker = Maker(scope.n_states, list(scope.envs), self._seed)
         self._hidden = list(scope.hidden())
         self.forms: list[str] = []
+        self.unlike: list[str] = []
         self.episodes = self.choices = 0
 
     def run(self, explains: bool = True) -> tuple[bool, Explanation | None]:
@@ -85,7 +88,10 @@ class Exam:
     def _first_look(self) -> tuple[bool, list[Form]]:
         """Return whether `act` may be called, and the right forms that the learner may have."""
         scope, forms = self._scope, right_forms(self._scope)
-        acts = self._may_act and can_act(self._subject.live(min(scope.envs), self._seed).learner)
+        learner = self._subject.live(min(scope.envs), self._seed).learner
+        acts = self._may_act and can_act(learner)
+        with suppress(Exception):  # A user's property may fail in any way.
+            self.unlike = scope.unlike(learner, self._subject.parameters)
         if scope.is_bandit:
             return acts, forms
         step = Step(3, 0, 1.0, EXIT, True, False)

@@ -1,7 +1,8 @@
 """Which agents and settings are covered, and what given settings leave unchecked."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -71,6 +72,13 @@ class Scope:
         """Return a setting, or None if the agent has no such setting."""
         return getattr(self.ours, name, None)
 
+    def unlike(self, learner: object, keywords: Iterable[str]) -> list[str]:
+        """Return the learner's numbers that differ from ours, among the keywords not given."""
+        left = [k for k in keywords if k in _NUMBERS and k not in self.settings]
+        held = {k: getattr(learner, k, None) for k in left if hasattr(self.ours, k)}
+        held = {name: value for name, value in held.items() if isinstance(value, Real)}
+        return [f"{name}={value}" for name, value in held.items() if value != self.get(name)]
+
     def hidden(self) -> Iterator[tuple[str, dict[str, str]]]:
         """Yield each topic that the settings hide, and the settings that would show it."""
         n, gamma = self.get("n"), self.get("gamma")
@@ -86,7 +94,8 @@ class Scope:
             yield "bootstrapping", {"gamma": "a gamma above 0"}
         if gamma == 1 or n == 1:
             wanted = {"gamma": "a gamma below 1"} if gamma == 1 else {}
-            yield "discounting", wanted | ({"n": "an n above 1"} if n == 1 else {})
+            topic = "discounting" if gamma == 1 else "discounting over several steps"
+            yield topic, wanted | ({"n": "an n above 1"} if n == 1 else {})
         if self.get("lambda_") in (0, 1):
             yield "how lambda_ weights the steps", {"lambda_": "a lambda_ between 0 and 1"}
         if self.get("epsilon") == 0:

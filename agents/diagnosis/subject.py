@@ -60,7 +60,7 @@ class Life:
 
     def read(self) -> Floats:
         """Return a copy of its table."""
-        names = ("values", "V") if self._scope.predicts else ("q", "values", "Q")
+        names = ("values", "V") if self._scope.predicts else ("q", "Q", "values")
         self.doing = f"its {names[0]} was read"
         found = (name for name in names if not callable(getattr(self.learner, name, len)))
         self.table_name = next(found, names[0])

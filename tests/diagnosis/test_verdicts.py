@@ -171,3 +171,21 @@ def test_a_call_never_loads_numba():
         print("numba" in sys.modules)
     """
     assert python(code).split() == ["True", "False"]
+
+
+class WithBothTables:
+    values = property(lambda self: self.Q.max(axis=1))
+
+    def __init__(self, env, alpha=0.5, gamma=0.9):
+        self.Q = np.zeros((env.observation_space.n, env.action_space.n))
+        self.alpha, self.gamma = alpha, gamma
+
+    def update(self, s, a, r, s2, terminated, truncated):
+        target = r + self.gamma * (0 if terminated else self.Q[s2].max())
+        self.Q[s, a] += self.alpha * (target - self.Q[s, a])
+
+
+def test_a_learner_with_other_defaults_is_told_what_to_pass():
+    assert "pass alpha=0.5, gamma=0.9." in words(diagnose(WithBothTables, QLearning))
+    assert "pass gamma=0.9." in words(diagnose(WithBothTables, QLearning, alpha=0.5))
+    assert diagnose(WithBothTables, QLearning, alpha=0.5, gamma=0.9).ok
