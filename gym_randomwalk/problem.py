@@ -73,7 +73,7 @@ class Published(Generic[ProblemT]):
             return False
         try:
             return vars(self).get("_first_outcomes") != _outcomes(self.P)
-        except TypeError:  # It is no longer dicts of lists.
+        except (TypeError, ValueError):  # It is no longer dicts of lists of tuples.
             return True
 
     @property

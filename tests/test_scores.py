@@ -611,3 +611,33 @@ def test_a_model_that_changes_in_place_leaves_the_score_out():
 
     with pytest.warns(UserWarning, match="P changed during the run"):
         assert "rms_error" not in trained(NStepTD, Richer())
+
+
+def test_a_wrappers_own_model_says_what_is_legal_and_where_it_ends():
+    class Merged(gymnasium.ObservationWrapper):
+        """Both exits are observation 0, and state 5 has no move to the right."""
+
+        def __init__(self, env):
+            super().__init__(env)
+            self.observation_space = gymnasium.spaces.Discrete(6)
+            inner = env.unwrapped.P
+            self.P = {
+                s: {a: [(p, t % 6, r, end) for p, t, r, end in inner[s][a]] for a in range(2)}
+                for s in range(6)
+            }
+            self.initial_state_distrib = np.eye(6)[3]
+            del self.P[5][1]
+
+        def observation(self, obs):
+            return obs % 6
+
+    env = Merged(walk5())
+    assert np.argwhere(~agents.QLearning(env).legal).tolist() == [[5, 1]]
+    assert NStepTD(env, behavior="uniform").behavior[[0, 5]].tolist() == [[0.5, 0.5], [1, 0]]
+
+
+def test_a_model_whose_row_became_an_array_counts_as_edited():
+    env = walk5()
+    env.unwrapped.P[1][0] = np.array([(1, 0, 5, 1)], float)
+    with pytest.raises(ValueError, match="has been changed"):
+        agents.state_values(env)

@@ -63,8 +63,10 @@ class Learner(Part):
             raise TypeError(f"{name} has no setting {unknown[0]!r}: it has {list(self._declared)}")
         for key in self._declared:
             if not isinstance(getattr(type(self), key), Setting):
-                advice = f"pass {key}= when the agent is made, or give a subclass a new default"
-                raise TypeError(f"{name}.{key} has been assigned on the class: {advice}")
+                raise TypeError(
+                    f"{name}.{key} has been assigned on the class, by hand or by autoreload: "
+                    f"define the class again, or use importlib.reload. To vary it, pass {key}="
+                )
         given = {key: settings.get(key, rule.default) for key, rule in self._declared.items()}
         if missing := [key for key, value in given.items() if value is REQUIRED]:
             raise TypeError(f"{name} needs the setting {missing[0]!r}")

@@ -33,7 +33,7 @@ class Outline:
         exits, inner = np.zeros(self.observations.n, bool), self._inner("observations")
         if hasattr(inner, "env_fns"):
             exits = np.all([lane.exits for lane in self._lanes], axis=0)
-        elif inner is not None and "exits" in inner.metadata:
+        elif _names_exits(inner):
             exits[np.array(inner.metadata["exits"], int) - self.observations.start] = True
         elif model := _model(inner):
             exits = model.exits
@@ -48,7 +48,7 @@ class Outline:
         if inner is None and is_wrapper(self._env):
             self._warn_if_hidden()
         # Naming its exits spares an environment the building of a model that may be large.
-        is_whole = inner is None or "exits" in inner.metadata or self._lists_everything(inner)
+        is_whole = inner is None or _names_exits(inner) or self._lists_everything(inner)
         model = None if is_whole else _model(inner)
         shape = self.observations.n, self.actions.n
         return model.legal if model else np.broadcast_to(True, shape)
@@ -105,6 +105,11 @@ class Outline:
             if changes(wrapper).intersection(kept):
                 return None
         return getattr(env, "unwrapped", None)
+
+
+def _names_exits(env: Any) -> bool:
+    # A wrapper's `metadata` is that of the environment within, whatever its own `P` says.
+    return env is not None and not is_wrapper(env) and "exits" in env.metadata
 
 
 def _model(env: object) -> "Model | None":
