@@ -7,7 +7,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from agents.core.reach import Reach
+from agents.core.reach import Reach, homes_of
 from agents.engine.sources import assigned_in, is_ours, names_in
 
 # Private names that no result depends on, or that the base class gives to every subclass.
@@ -47,7 +47,11 @@ def _watches(agent: Any, names: set[str]) -> dict[str, Callable[[], bool]]:
     cls = type(agent)
     held = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()}
     held |= agent._settings | vars(agent)
-    return {k: Reach([v], [cls]).watch() for k, v in held.items() if k in names and not callable(v)}
+    return {
+        k: Reach([v], homes_of(cls)).watch()
+        for k, v in held.items()
+        if k in names and not callable(v)
+    }
 
 
 def overruled_schedules(agent: Any) -> list[str]:

@@ -11,6 +11,8 @@ import numpy as np
 
 Generator = np.random.Generator | np.random.RandomState | random.Random
 _KINDS = get_args(Generator)
+# Those behind the functions of `random` and `numpy.random`.
+SEEDED = [draw.__self__ for draw in (random.random, np.random.random)]  # type: ignore[attr-defined]
 _LOCK = threading.RLock()  # Threads share those generators, so they take turns.
 
 

@@ -6,25 +6,37 @@ Other libraries' objects are not looked into.
 import gc
 import io
 import operator
-import random
+import sys
 from collections import OrderedDict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
-from types import BuiltinMethodType, CellType, FunctionType, MethodType, NoneType, SimpleNamespace
+from types import (
+    BuiltinMethodType,
+    CellType,
+    FunctionType,
+    MethodType,
+    ModuleType,
+    NoneType,
+    SimpleNamespace,
+)
 from typing import Any
 
 import numpy as np
+from gymnasium import Env, Space
 
-from agents.core.global_state import is_generator, put_back
-from agents.engine.sources import globals_in, is_ours
+from agents.core.global_state import SEEDED, is_generator, put_back
+from agents.engine.sources import globals_in, is_local, is_ours, names_in
 
 _CONTAINERS: tuple[Any, ...] = OrderedDict, dict, list, deque, set
 _CALLABLES = partial, property, staticmethod, classmethod, MethodType, BuiltinMethodType
 _HOLDERS = *_CONTAINERS, *_CALLABLES, tuple, CellType, SimpleNamespace
 _ATOMS = {int, float, bool, str, NoneType, np.int64, np.float64}
-_LONG = 1000  # Beyond so many entries, tuples are taken for records, as in a log.
-_SEEDED = [draw.__self__ for draw in (random.random, np.random.random)]  # type: ignore[attr-defined]
+_UNSEEN = io.IOBase, np.random.SeedSequence, np.random.BitGenerator  # `watch` misses their changes.
+_CACHES = "__slotnames__", "__annotations__"  # Python adds these to a class that is only read.
+_LONG = 1000
+
+Scope = dict[str, object]
 
 
 class Reach:
@@ -32,24 +44,30 @@ class Reach:
 
     Args:
         roots: Where to start.
-        owners: Classes or functions. Their modules, with `__main__`, count as the user's.
+        homes: Modules that count as the user's, beside `__main__` and those that are not installed.
+        entries: The size of a table. A list that is longer, and long, is a log of closed records.
+
+    Attributes:
+        homes: All of the user's modules that were met.
     """
 
-    def __init__(self, roots: Iterable[object], owners: Iterable[object]) -> None:
-        bases = [base for x in owners for base in getattr(x, "__mro__", [x]) if not is_ours(base)]
-        self._homes = {"__main__", *(getattr(x, "__module__", "") for x in bases)} - {"builtins"}
+    def __init__(self, roots: Iterable[object], homes: Iterable[str], entries: int = 0) -> None:
+        self.homes = {"__main__", *homes}
         self.found: dict[int, Any] = {}
         waiting = list(roots)
         while waiting:
             if id(value := waiting.pop()) not in self.found:
                 self.found[id(value)] = value
                 skipped = _ATOMS | {tuple} if len(held := self._held(value)) > _LONG else _ATOMS
-                waiting += [each for each in held if type(each) not in skipped]
+                if not (isinstance(value, list | deque) and len(held) > _LONG + entries):
+                    waiting += [each for each in held if type(each) not in skipped]
 
-    def has_stream(self) -> bool:
-        """Return whether it has an iterator, or a generator that no run's seed reaches."""
-        found = [x for x in self.found.values() if not any(x is each for each in _SEEDED)]
-        return any(is_generator(value) or is_stream(value) for value in found)
+    def has_hidden_state(self) -> bool:
+        """Return whether something may change unseen by `watch`, and is not seeded for each run."""
+        found = [x for x in self.found.values() if not any(x is each for each in SEEDED)]
+        return any(
+            is_generator(x) or is_stream(x) or is_opaque(x) or isinstance(x, _UNSEEN) for x in found
+        )
 
     def watch(self) -> Callable[[], bool]:
         """Return a function that says whether an array or any other holder has changed since."""
@@ -73,25 +91,61 @@ class Reach:
         elif type(value) is CellType and gc.get_referents(value):
             stack.callback(setattr, value, "cell_contents", value.cell_contents)
         elif type(value) is FunctionType:
-            stack.callback(value.__globals__.update, self._globals(value))
-        elif isinstance(value, type) and value.__module__ in self._homes:
+            for scope, named in self._scopes(value):
+                stack.callback(scope.update, named)
+        elif isinstance(value, type) and self._is_users(value.__module__):
             stack.callback(_rebind, value, dict(vars(value)))
+        elif hasattr(type(value), "__slots__") and self._is_users(type(value).__module__):
+            state: Any = object.__getstate__(value)
+            for name, entry in (state[1] if type(state) is tuple else {}).items():
+                stack.callback(object.__setattr__, value, name, entry)
+
+    def _is_users(self, module: str) -> bool:
+        if module not in self.homes and is_local(sys.modules.get(module)):
+            self.homes.add(module)
+        return module in self.homes
 
     def _held(self, value: Any) -> list[object]:
         if type(value) is FunctionType:
-            return [*self._globals(value).values(), *(value.__closure__ or ()), value.__defaults__]
+            named = [x for _, scope in self._scopes(value) for x in scope.values()]
+            if "sample" in names_in(value.__code__):
+                spaces = (x.action_space if isinstance(x, Env) else x for x in named)
+                named += [space.np_random for space in spaces if isinstance(space, Space)]
+            return [*named, *(value.__closure__ or ()), value.__defaults__]
         if isinstance(value, type):
-            is_users = value.__module__ in self._homes
-            return [*vars(value).values(), *value.__bases__] if is_users else []
-        if type(value).__module__ in self._homes and type(value).__dictoffset__:
+            members = [member for name, member in vars(value).items() if name not in _CACHES]
+            return [*members, *value.__bases__] if self._is_users(value.__module__) else []
+        is_users = self._is_users(type(value).__module__)
+        if is_users and type(value).__dictoffset__:
             vars(value)  # This makes the dict one of the referents.
-        is_open = isinstance(value, _HOLDERS) or type(value).__module__ in self._homes
-        return gc.get_referents(value) if is_open else []
+        return gc.get_referents(value) if is_users or isinstance(value, _HOLDERS) else []
 
-    def _globals(self, function: FunctionType) -> dict[str, object]:
-        scope = function.__globals__
-        names = globals_in(function.__code__) if function.__module__ in self._homes else ()
-        return {name: scope[name] for name in names if name in scope}
+    def _scopes(self, function: FunctionType) -> list[tuple[Scope, Scope]]:
+        """Return its globals and the user's modules that it uses, each with what it names there."""
+        if not self._is_users(function.__module__):
+            return []
+        scopes = [_named(function.__globals__, globals_in(function.__code__))]
+        for _, named in scopes:  # It grows.
+            for module in named.values():
+                is_users = isinstance(module, ModuleType) and self._is_users(module.__name__)
+                if is_users and all(vars(module) is not scope for scope, _ in scopes[1:]):
+                    scopes.append(_named(vars(module), names_in(function.__code__)))
+        return scopes
+
+
+def homes_of(*owners: object) -> set[str]:
+    """Return the modules of a user's functions, or of classes and their bases."""
+    bases = [base for x in owners for base in getattr(x, "__mro__", [x]) if not is_ours(base)]
+    return {getattr(x, "__module__", "") for x in bases} - {"builtins"}
+
+
+def _named(scope: Scope, names: Iterable[str]) -> tuple[Scope, Scope]:
+    return scope, {name: scope[name] for name in names if name in scope}
+
+
+def is_opaque(value: object) -> bool:
+    """Return whether a value is PyTorch's or pandas', which learning may change for good."""
+    return any(hasattr(type(value), name) for name in ("state_dict", "backward", "iloc"))
 
 
 def is_stream(value: object) -> bool:
@@ -114,6 +168,8 @@ def _refill(kind: Any, container: object, items: list[object], referents: list[o
 
 
 def _rebind(cls: type, members: dict[str, object]) -> None:
+    for name in vars(cls).keys() - {*members, *_CACHES}:
+        delattr(cls, name)
     for name, member in members.items():
         if vars(cls).get(name) is not member:
             setattr(cls, name, member)

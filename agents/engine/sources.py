@@ -3,9 +3,11 @@
 import copy
 import dis
 import itertools
+import sys
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from types import CodeType
+from pathlib import PurePath
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -18,6 +20,20 @@ def is_ours(value: object) -> bool:
     return str(getattr(value, "__module__", "")).partition(".")[0] in _OURS
 
 
+def is_local(module: object) -> bool:
+    """Return whether a module is a file of the user's own, and not installed."""
+    path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
+    return isinstance(path, str) and _is_local(vars(module)["__name__"].partition(".")[0], path)
+
+
+@lru_cache(1024)
+def _is_local(package: str, path: str) -> bool:
+    is_installed = {"site-packages", "dist-packages"} & set(PurePath(path).parts)
+    is_library = is_installed or package in _OURS or package in sys.stdlib_module_names
+    return path.endswith(".py") and not is_library
+
+
+@lru_cache(1024)
 def names_in(code: CodeType) -> set[str]:
     """Return the globals and attributes that code names."""
     return set(code.co_names).union(*(names_in(x) for x in code.co_consts if type(x) is CodeType))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from agents.core.agent import Agent
 from agents.core.arrays import Floats, Ints
-from agents.core.reach import Reach, is_stream
+from agents.core.reach import Reach, homes_of, is_opaque, is_stream
 from agents.core.spaces import INT, Env, is_next_step, spans
 from agents.running.tables import read_table
 
@@ -20,20 +20,20 @@ class Trial(ExitStack):
 
     def __init__(self, agent: Any, env: Env) -> None:
         super().__init__()
+        self._observations, self._actions = spans(env)
         copies: dict[int, object] = {id(env): env}
         self._real, self.agent = agent, copy.deepcopy(agent, copies)
         own = set(map(id, copies.values())) - {id(env)}
         # A closure or a callback is not copied, and may lead back to the real learner.
-        reach = Reach([self.agent], [type(agent)])
+        reach = Reach([self.agent], homes_of(type(agent)), self._observations.n * self._actions.n)
         reach.undo_later(self, vars(env.unwrapped))
         shared = [value for key, value in reach.found.items() if key not in own]
         for value in shared:
             reach.undo_later(self, value)
-        # These cannot be put back. Only learning changes PyTorch's objects.
+        # These cannot be put back. Only learning changes the opaque ones.
         for value in filter(is_stream, shared):
             raise _shares(value)
-        self._tensors = [x for x in shared if _is_torch(type(x))]
-        self._observations, self._actions = spans(env)
+        self._opaque = [*filter(is_opaque, shared)]
         self._lanes = env.num_envs if isinstance(env, VectorEnv) else 0
         self._autoresets, self._start = is_next_step(env), self._read(agent)
 
@@ -59,8 +59,8 @@ class Trial(ExitStack):
 
     def episode(self, *steps: tuple[int, float], last: int) -> object:
         """Feed (state, reward) steps that terminate in state `last`. Return the last action."""
-        if self._tensors:
-            raise _shares(self._tensors[0])
+        if self._opaque:
+            raise _shares(self._opaque[0])
         states = [s + self._observations.start for s, _ in (*steps, (last, 0))]
         for t, (s, reward) in enumerate(steps):
             action, ends = self.act(s), t == len(steps) - 1
@@ -73,10 +73,6 @@ class Trial(ExitStack):
 
     def _spread(self, value: float) -> ArrayLike:
         return np.full(self._lanes, value) if self._lanes else value
-
-
-def _is_torch(cls: type) -> bool:
-    return hasattr(cls, "state_dict") or hasattr(cls, "backward")
 
 
 def _shares(value: object) -> ValueError:

@@ -8,11 +8,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
-from agents.core.reach import Reach
+from agents.core.reach import homes_of
 from agents.engine.gate import warn_once
 from agents.engine.sources import is_ours
 from agents.running.budget import Budget
 from agents.running.driver import gate_of
+from agents.sweeping.parcels import Shared
 from agents.sweeping.tasks import Job, Task, compiled_calls
 from agents.sweeping.variants import Variant
 
@@ -24,12 +25,7 @@ _MOST_LANES, _MOST_ENTRIES = 4096, 2**22  # in a vector environment, and in its 
 
 
 class Plan:
-    """The tasks of a sweep, made as they are needed, and a rough idea of their cost.
-
-    Attributes:
-        shared: The environments' sources, and the user's code, which every task refers to.
-        is_serial: Whether the runs share a state, and so must follow one another.
-    """
+    """The tasks of a sweep, made as they are needed, and a rough idea of their cost."""
 
     def __init__(self, work: list[tuple[Job, Variant]], runs: int) -> None:
         self._runs, budget = runs, work[0][0].budget
@@ -39,15 +35,22 @@ class Plan:
         self._due: Counter[object] = Counter()
         for _, variant in work:
             self._due[variant.cls] += len(variant.places) * (self._steps + _STEPS_TO_SET_UP * runs)
-        sources = list(dict.fromkeys(job.source for job, _ in work))
-        given = {id(x): x for _, variant in work for x in (variant.cls, *variant.settings.values())}
-        code = [x for x in given.values() if callable(x)]
-        self.shared = [*sources, *code]
-        # Each worker's copy of such a state would repeat the others', and threads would race.
-        self.is_serial = Reach(given.values(), code).has_stream()
-        self.is_serial |= any(source.remembers() for source in sources)
+        self._work = work
         self._compiles: dict[object, bool] = {}
         self._chosen = [chosen for job, variant in work for chosen in self._choose(job, variant)]
+
+    def shared(self) -> Shared | None:
+        """Return what workers need, or None if the runs share a state and must follow in turn."""
+        sources = list(dict.fromkeys(job.source for job, _ in self._work))
+        given = [x for _, variant in self._work for x in (variant.cls, *variant.settings.values())]
+        homes = homes_of(*{id(x): x for x in given if callable(x)}.values())
+        homes = homes.union(*(source.homes for source in sources))
+        given += [x for source in sources for x in source.roots]
+        roots = {id(x): x for x in given if not isinstance(x, int | float | str | None)}
+        shared = Shared(sources, [*roots.values()], homes)
+        # Each worker's copy of such a state would repeat the others', and threads would race.
+        is_serial = shared.reach.has_hidden_state() or any(x.remembers() for x in sources)
+        return None if is_serial else shared
 
     def _choose(self, job: Job, variant: Variant) -> Iterator[tuple[Job, Variant, bool]]:
         """Yield the variant, or one for each of its step sizes, and whether it runs in bulk."""

@@ -1,19 +1,21 @@
 """Where a sweep's environments come from."""
 
 import copy
+import sys
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
 from typing import Any
 
 import gymnasium
-from gymnasium.envs.registration import EnvSpec
+from gymnasium.envs.registration import EnvSpec, load_env_creator
 from gymnasium.vector import SyncVectorEnv
 
 from agents.core.checks import show
 from agents.core.global_state import own_generators
-from agents.core.reach import Reach
+from agents.core.reach import Reach, homes_of
 from agents.core.spaces import Lanes, SingleEnv
+from agents.engine.sources import is_local
 from agents.running.budget import Budget, reset_effect
 from agents.running.driver import rules_for, takes_shortcut
 from agents.running.worlds import FromTable, Shortcut, shortcut
@@ -31,6 +33,7 @@ class EnvSource:
     Attributes:
         probe: One of the environments, for checks before the work.
         dynamics: Those that stand for every one of them, or None. `survey` makes sure.
+        roots: What the user's own state is reached from, through the modules in `homes`.
         redraws: Whether each run draws a problem of its own.
     """
 
@@ -45,7 +48,8 @@ class EnvSource:
         if not callable(env):
             made = self.probe.unwrapped.spec
             spec = gymnasium.spec(made.id) if made and isinstance(env, str) else env
-            self._spec, self._make = spec, partial(gymnasium.make, spec)  # "module:id" is resolved.
+            self._spec = _loaded(spec)
+            self._make = partial(gymnasium.make, self._spec)  # "module:id" is resolved.
             if reset_effect(self.probe) and budget.unit == "step":
                 self._kwargs.setdefault("max_episode_steps", budget.size)
                 self.probe.close()
@@ -55,8 +59,10 @@ class EnvSource:
         # One arbitrary problem would make the error bars say nothing of any other.
         self.redraws = bool(self._spec and self.probe.metadata.get("arbitrary_problem"))
         self._stand_by(cut := shortcut(self.probe))
-        self._maker = spec.entry_point if spec else env
-        home = getattr(self._maker, "__module__", str(self._maker))  # It may be "module:Class".
+        maker, inner = spec.entry_point if spec else env, type(self.probe.unwrapped)
+        self.roots = [maker, spec and spec.vector_entry_point, self._kwargs, inner]
+        self.homes = homes_of(getattr(maker, "func", maker))
+        home = getattr(maker, "__module__", str(maker))  # It may be "module:Class".
         self._package = home.partition(":")[0].partition(".")[0]
         self._is_known = bool(cut and spec and self._package == "gym_randomwalk")
         self._first = cut and not self._is_known and fingerprint(self.probe, cut)  # while unused
@@ -85,22 +91,21 @@ class EnvSource:
         """Return whether each environment that is made may depend on those before it."""
         if self.dynamics is not None:
             return False
-        reach = Reach([self._maker, self._kwargs], [getattr(self._maker, "func", self._maker)])
-        has_changed = reach.watch()
+        has_changed = Reach(self.roots, self.homes).watch()
         with own_generators(2):
             self.single().close()
-        return reach.has_stream() or has_changed()
+        return has_changed()
 
     def __getstate__(self) -> dict[str, object]:
-        # A function may make an id. The class brings a worker to import what registers it.
+        # A function may make an id, which a worker may lack, or have as it once was.
         inner = self.probe.unwrapped
         spec = gymnasium.registry.get(inner.spec.id) if inner.spec else None
-        return vars(self) | {"probe": (type(inner), spec)}
+        return vars(self) | {"probe": spec and _loaded(spec)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        if spec := state["probe"][1]:
-            gymnasium.registry.setdefault(spec.id, spec)
+        if spec := state["probe"]:
+            gymnasium.registry[spec.id] = spec
         with own_generators(0):
             self.probe = self.single()
         self.probe.close()
@@ -150,3 +155,13 @@ class EnvSource:
             if hasattr(lane.unwrapped, "draw_from"):
                 lane.unwrapped.draw_from(streams.seeded(i, PROBLEM), self.redraws)
         return env
+
+
+def _loaded(spec: EnvSpec) -> EnvSpec:
+    """Return a spec that holds the user's own classes themselves, and not just their names."""
+    spec = copy.copy(spec)
+    for name in "entry_point", "vector_entry_point":
+        entry = getattr(spec, name)
+        if isinstance(entry, str) and is_local(sys.modules.get(entry.partition(":")[0])):
+            setattr(spec, name, load_env_creator(entry))
+    return spec

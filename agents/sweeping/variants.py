@@ -3,7 +3,7 @@
 import inspect
 import itertools
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -14,11 +14,12 @@ from agents.core.arrays import Floats, Ints
 from agents.core.checks import show
 from agents.core.fields import Table
 from agents.core.global_state import own_generators
+from agents.core.reach import Reach, homes_of
 from agents.core.settings import describe
 from agents.core.spaces import Env
 from agents.engine.sources import is_ours
 from agents.running.driver import takes_shortcut
-from agents.running.tables import flat_table, table_name
+from agents.running.tables import Shown, flat_table, table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
 from agents.sweeping.source import EnvSource
@@ -43,6 +44,7 @@ class Variant(NamedTuple):
     is_shown: bool = False  # whether Python has to read its table, which it does not declare
     kind: Hashable = None  # of its memory, if all that it holds is what it declares
     example: Agent | None = None  # an unused one to copy, if there is room to keep it
+    common: Floats | None = None  # its table at first, if its instances may all hold the same one
 
     @property
     def width(self) -> int:
@@ -68,7 +70,13 @@ class Variant(NamedTuple):
 
     def make(self, env: Env, seed: int) -> Any:
         """Return a new agent."""
-        return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
+        agent = self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
+        if self.common is not None and not np.array_equal(Shown(agent, env)(), self.common, True):
+            raise ValueError(
+                f"runs must start afresh, and each {describe(self.cls)} takes over the last one's "
+                f"{table_name(agent)}: make that table, or a copy of it, in __init__"
+            )
+        return agent
 
     def passed(self) -> dict[str, object]:
         """Return the settings that an agent is made with, the constructor's defaults included."""
@@ -127,6 +135,8 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     )
     if takes_lanes:
         env.close()
+    elif not isinstance(built, Agent):
+        variant = variant._replace(common=_common_table(variant, built, env))
     if _is_declared(cls):
         # Reading a function as a policy takes thousands of calls, so it is done once.
         read = {k: getattr(built, k) for k, v in variant.settings.items() if callable(v)}
@@ -136,6 +146,15 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         is_shown = variant.has_values and callable(flat_table(built, env))
         return variant._replace(is_shown=is_shown, kind=built._memory.layout, example=built)
     return variant
+
+
+def _common_table(variant: Variant, agent: object, env: Env) -> Floats | None:
+    """Return a copy of the agent's table, if that belongs to its class, a global or a setting."""
+    if name := table_name(agent):
+        outside = Reach([variant.cls, variant.settings], homes_of(variant.cls)).found
+        with suppress(ValueError, TypeError):  # It may be no table at all.
+            return Shown(agent, env)() if id(getattr(agent, name)) in outside else None
+    return None
 
 
 def _is_agent(cls: object) -> bool:

@@ -65,7 +65,7 @@ def run_plan(
     """Run every task, and pass on the results in the plan's order."""
     backend, configured = joblib.parallel.get_active_backend()
     config = getattr(joblib.parallel._backend, "config", {})
-    is_chosen = not plan.is_serial and any(
+    is_chosen = any(
         isinstance(config.get(key), str | joblib.ParallelBackendBase)
         for key in ("backend", "prefer", "require")
     )
@@ -74,28 +74,56 @@ def run_plan(
     cost = plan.python_seconds + plan.compiled_seconds
     if not isinstance(config.get("backend"), joblib.ParallelBackendBase):
         configured = config.get("n_jobs") if isinstance(config.get("n_jobs"), int) else None
-    is_worth = cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS) and not plan.is_serial
+    is_worth = cost > (_WORTH_PROCESSES if in_python else _WORTH_THREADS)
     n_jobs = backend.effective_n_jobs(n_jobs or configured or -1) if is_chosen or is_worth else 1
     watch = _Watch(bar)
-    calls = (partial(watch.run, number, task) for number, task in enumerate(plan.tasks()))
-    if n_jobs == 1 and not is_chosen:
-        results: Generator[Result, None, None] = (call() for call in calls)
-    elif is_chosen or in_python:
-        shared = Shared(plan.shared)
-        results = _through_joblib((Parcel(call, shared) for call in calls), n_jobs, backend)
+
+    def calls() -> Iterator[Call]:
+        return (partial(watch.run, number, task) for number, task in enumerate(plan.tasks()))
+
+    shared = plan.shared() if n_jobs > 1 or is_chosen else None
+    if shared and not (is_chosen or in_python):
+        results = _on_threads(calls(), n_jobs)
+    elif shared and (getattr(backend, "uses_threads", False) or _can_send(shared, is_chosen)):
+        parcels = (Parcel(call, shared) for call in calls())
+        results = _while_apart(_through_joblib(parcels, n_jobs, backend), calls())
     else:
-        results = _on_threads(calls, n_jobs)
+        results = (call() for call in calls())
     try:
         for number, runs, found in results:
             receive(runs, found)
             watch.show(number, len(runs) * len(found[0]))
     except BaseException:
         watch.stopped = True
-        with warnings.catch_warnings(action="ignore"):  # joblib would warn of the dropped tasks.
-            results.close()
+        results.close()
         for thread in watch.threads - {threading.current_thread()}:
             thread.join(timeout=1)  # A user's agent that hangs must not hang us too.
         raise
+
+
+def _can_send(shared: Shared, is_chosen: bool) -> bool:
+    try:
+        return bool(shared.pickled)
+    except Exception as error:  # A user's object may refuse in any way.
+        if is_chosen:
+            text = f"the sweep runs in one thread, as workers cannot be sent its code: {error}"
+            warnings.warn(text, stacklevel=4)
+        return False
+
+
+def _while_apart(
+    results: Generator[Result | None, None, None], calls: Iterator[Call]
+) -> Generator[Result, None, None]:
+    """Yield the workers' results until one changes what runs share, and do the rest here."""
+    try:
+        for result in itertools.takewhile(bool, results):
+            next(calls)
+            yield result  # type: ignore[misc]
+    finally:
+        with warnings.catch_warnings(action="ignore"):  # joblib would warn of the dropped tasks.
+            results.close()
+    for call in calls:
+        yield call()
 
 
 def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, None]:
@@ -115,7 +143,7 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, N
 
 def _through_joblib(
     calls: Iterator[Call], n_jobs: int, backend: joblib.ParallelBackendBase
-) -> Generator[Result, None, None]:
+) -> Generator[Result | None, None, None]:
     jobs = (joblib.delayed(call)() for call in calls)
     if backend.supports_return_generator:
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)

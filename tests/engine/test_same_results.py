@@ -304,7 +304,7 @@ def test_a_subclass_with_its_own_step_sees_every_step():
 
 
 # Bare ones are all compared first, and compiled runs then need no more.
-@pytest.mark.parametrize(("wrap", "tried", "used"), [(lambda env: env, 11, 0), (Watching, 3, 10)])
+@pytest.mark.parametrize(("wrap", "tried", "used"), [(lambda env: env, 11, 0), (Watching, 2, 10)])
 def test_step_sizes_go_together_on_any_environment(wrap, tried, used):
     made = []
 

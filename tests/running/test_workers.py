@@ -193,16 +193,19 @@ def test_a_worker_keeps_a_class_for_one_sweep_and_no_longer(backend, request):
 
 
 def test_a_wrapper_and_an_agent_share_their_variables_on_a_worker():
-    latest = [0]
+    latest, home = [0], os.getpid()
 
     class Telling(gymnasium.Wrapper):
         def reset(self, **keywords):
             latest[0] = 1
             return super().reset(**keywords)
 
+        def close(self):
+            latest[0] = 0
+
     class Listening(PlainTD):
         def act(self, obs):
-            return latest[0]
+            return latest[0] * (os.getpid() != home)
 
     with joblib.parallel_config("loky", n_jobs=2):
         found = agents.sweep(Listening, lambda: Telling(walk5()), runs=2, steps=3)
