@@ -7,6 +7,8 @@ import numpy as np
 from numba.core import types
 from numba.extending import overload, overload_method
 
+from agents.core.arrays import Floats
+from agents.engine.rewriting import TAKE_AXIS
 from agents.engine.structs import Struct
 
 T = TypeVar("T")
@@ -32,8 +34,8 @@ def _min_(pairs: list[tuple[float, T]]) -> T:
     return best
 
 
-# What `rewriting.py` makes of a call with `key=`.
-HELPERS = {"_max_": _max_, "_min_": _min_}
+# What `rewriting.py` makes of a call with `key=` or `axis=`.
+HELPERS = {"_np_": np, "_max_": _max_, "_min_": _min_}
 
 
 def _take_lists(function: Callable[..., object]) -> None:
@@ -44,6 +46,23 @@ def _take_lists(function: Callable[..., object]) -> None:
 
 for _name in _OF_ARRAYS.split():
     _take_lists(getattr(np, _name))
+
+
+def _take_axis(function: Callable[..., object]) -> None:
+    def along(a: Floats, axis: int) -> Floats:
+        if not -2 <= axis < 2:
+            raise ValueError("a table of two dimensions has no such axis")
+        return np.array(
+            [function(a[i] if axis % 2 else a[:, i]) for i in range(a.shape[1 - axis % 2])]
+        )
+
+    @overload(function, strict=False)
+    def _form(a: types.Type, axis: types.Type) -> Form:
+        return along if getattr(a, "ndim", 0) == 2 and isinstance(axis, types.Integer) else None
+
+
+for _name in TAKE_AXIS:
+    _take_axis(getattr(np, _name))
 
 
 @overload(np.dot, strict=False)

@@ -120,7 +120,7 @@ class Program:
                 is_declared = hasattr(cls, "_fields")
                 what = "declared table or setting" if is_declared else "number, tuple or array"
                 raise TypingError(f"{name} is not a {what} of {cls.__name__}")
-            if isinstance(found, list | dict | set) or name in getattr(cls, "_declared", ()):
+            if _is_unreadable(found) or name in getattr(cls, "_declared", ()):
                 raise structs.unreadable(name)
             if not is_ours(cls):
                 self.watch.read(getattr, cls, name, None)
@@ -131,6 +131,8 @@ class Program:
 
     def translate(self, value: object) -> object:
         """Return what stands for a value in compiled code."""
+        if type(value) is list and not _is_unreadable(value):
+            return np.array(value).view(structs.ListedRow)
         if not isinstance(value, FunctionType) or _package(value) in _KNOWN_TO_NUMBA:
             return value
         if value in _helpers:
@@ -223,9 +225,17 @@ def _all_ours(layout: Layout) -> bool:
     return code and all(_all_ours(each) for each in members if isinstance(each, Layout))
 
 
+def _is_unreadable(value: object) -> bool:
+    """Return whether a value is a dict, a set, or a list of anything but numbers."""
+    if type(value) is list and value:
+        return not all(isinstance(x, float) or (type(x) is int and abs(x) < 2**63) for x in value)
+    return isinstance(value, list | dict | set)
+
+
 def _fault_in_global(name: str, value: object, attributes: list[str]) -> str | None:
-    if isinstance(value, list | dict | set):
-        return f"{name} is a {type(value).__name__}, and a global must be a tuple or an array"
+    if _is_unreadable(value) or (isinstance(value, list) and attributes):
+        kinds = "a tuple, an array, or a list of numbers that it only reads"
+        return f"{name} is a {type(value).__name__}, and a global must be {kinds}"
     for attribute in attributes:
         value = getattr(value, attribute, None) if isinstance(value, ModuleType) else value
     # Numba would draw from generators of its own, which no seed of the user's reaches.

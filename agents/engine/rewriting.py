@@ -7,6 +7,7 @@ import textwrap
 from types import CodeType, FunctionType
 
 PARENT = "_parent_"
+TAKE_AXIS = {"max", "min", "mean"}
 _USE_ALL = {"sum", "max", "min", "list", "sorted"}  # of a generator's items
 
 
@@ -19,7 +20,8 @@ def rewritten(function: FunctionType) -> CodeType:
     code = function.__code__
     has_generator = any(getattr(x, "co_name", "") == "<genexpr>" for x in code.co_consts)
     has_key = ("key",) in code.co_consts and bool({"max", "min"} & {*code.co_names})
-    if not (has_generator or has_key or {"super", "errstate"} & {*code.co_names}):
+    has_axis = ("axis",) in code.co_consts and bool(TAKE_AXIS & {*code.co_names})
+    if not (has_generator or has_key or has_axis or {"super", "errstate"} & {*code.co_names}):
         return code
     # The result is kept on the function, and so reaches a worker that has no source.
     if _gist(code) == vars(function).get("_gist"):
@@ -54,6 +56,11 @@ class _Rewriter(ast.NodeTransformer):
             ):
                 method.value = ast.copy_location(_name(PARENT), call)
                 call.args.insert(0, _name(self._code.co_varnames[0]))
+            # x.max(axis=1) → _np_.max(x, axis=1)
+            case ast.Call(ast.Attribute(x, name) as method, [], [ast.keyword("axis")]) if (
+                name in TAKE_AXIS
+            ):
+                call.args, method.value = [x], ast.copy_location(_name("_np_"), call)
             case ast.Call(ast.Name(name)) if name in self._not_builtin:
                 pass
             # max(xs, key=f) → _max_([(f(x), x) for x in xs])

@@ -77,7 +77,7 @@ class Watch:
     def read(self, getter: Callable[..., object], *arguments: object) -> object:
         """Return `getter(*arguments)`, and remember it."""
         value = getter(*arguments)
-        frozen = copy.deepcopy(value) if _holds_arrays(value) else value
+        frozen = _frozen(value)
         self.seen.append((getter, arguments, frozen))
         return value
 
@@ -89,14 +89,16 @@ class Watch:
         return False
 
 
-def _holds_arrays(value: object) -> bool:
-    return any(map(_holds_arrays, value)) if isinstance(value, tuple) else type(value) is np.ndarray
+def _frozen(value: Any) -> object:
+    if isinstance(value, tuple) and any(_frozen(x) is not x for x in value):
+        return copy.deepcopy(value)
+    return value.copy() if type(value) in (np.ndarray, list) else value
 
 
 def _same(a: Any, b: Any) -> bool:
     if type(a) is not type(b):
         return False
-    if isinstance(a, tuple):
+    if isinstance(a, tuple | list):
         return len(a) == len(b) and all(map(_same, a, b))
     if isinstance(a, np.ndarray):
         return (a.shape, a.dtype, a.tobytes()) == (b.shape, b.dtype, b.tobytes())

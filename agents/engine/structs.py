@@ -14,7 +14,7 @@ from numba.core.base import BaseContext
 from numba.core.errors import TypingError
 from numba.core.typing import Context, templates
 from numba.core.typing.templates import Signature
-from numba.extending import intrinsic, lower_builtin, models, register_model
+from numba.extending import intrinsic, lower_builtin, models, register_model, typeof_impl
 from numba.np import arrayobj
 
 from agents.engine.generator import GENERATOR
@@ -32,6 +32,23 @@ _lowered: set[str] = set()
 
 class Listed(types.Array):
     """A row that is a list or a tuple in Python, where `+` and `*` do not go entry by entry."""
+
+    def __init__(self, dtype: np.dtype[np.generic]) -> None:
+        super().__init__(_element(dtype), 1, "C", readonly=True, name=f"{dtype} row")
+
+    def copy(self, **changes: object) -> types.Array:
+        """Stay a row when Numba freezes a global."""
+        return self if changes == {"readonly": True} else super().copy(**changes)
+
+
+class ListedRow(np.ndarray[tuple[int], np.dtype[np.generic]]):
+    """A list of numbers that is frozen into compiled code."""
+
+    def __bool__(self) -> bool:
+        return len(self) > 0
+
+
+typeof_impl.register(ListedRow)(lambda row, context: Listed(row.dtype))
 
 
 class Struct(types.Type):
@@ -55,9 +72,7 @@ class Struct(types.Type):
                 dtype, ndim, writable = slot.detail
                 return types.Array(_element(dtype), ndim, "C", not writable)
             case "listed":
-                return Listed(
-                    _element(slot.detail), 1, "C", readonly=True, name=f"{slot.detail} row"
-                )
+                return Listed(slot.detail)
             case "generator":
                 return GENERATOR
             case "objects":

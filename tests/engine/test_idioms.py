@@ -12,7 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import agents
 from agents import table
 
-ARMS = [0, 1]
+ARMS, SIZES, NAMES = [0, 1], [1, 0.5, 4], ["left", "right"]
 
 
 class Noting(agents.Agent):
@@ -94,8 +94,36 @@ class Draws(Noting):
         self.note(rng.choice(range(s, 50, 3)) + rng.normal() + rng.beta(2, 3))
 
 
+class Constants(Noting):
+    MOVES = [-1, 1]  # noqa: RUF012
+
+    def learn(self, s, a, r, s2, terminated):
+        self.note(self.rng.choice(ARMS) + self.rng.choice(SIZES) + self.MOVES[a] + len(SIZES))
+        self.note(max(self.Q[s, b] for b in ARMS) + (s in SIZES) + np.mean(SIZES) + SIZES[-2])
+        self.Q[s] += self.rng.random(2)
+        self.note_all(self.Q.max(axis=1) - np.min(self.Q, -1) + np.mean(self.Q, axis=1))
+        self.note_all(
+            np.max(self.Q, axis=0) * self.Q.min(axis=0) + self.Q.mean(axis=0) + self.Q.max()
+        )
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("cls", [Builtins, Lists, Draws])
+def test_a_list_that_changes_in_place_is_read_again():
+    arms = [0]
+
+    class Reading(Noting):
+        def choose(self, s):
+            return arms[-1]
+
+    with compiling(0):
+        agent = Reading(walk5())
+        assert agent.act(1) == 0
+        arms.append(1)
+        assert agent.act(1) == 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("cls", [Builtins, Lists, Draws, Constants])
 def test_an_idiom_compiles_to_what_python_gives(cls):
     python, compiled = modes(lambda: feed(cls(walk5(), seed=0), WIN).notes)
     assert len(np.unique(python)) > 9
@@ -178,8 +206,24 @@ def lazy_draws(self):
     self.x[0] = any(self.rng.random() < 0.5 for _ in range(99)) + self.rng.random()
 
 
+def joined_slices(self):
+    self.x[0] = len(self.pair[1:] + self.pair[:1])
+
+
+def joined_lists(self):
+    self.x[0] = len(ARMS + ARMS)
+
+
+def copied_list(self):
+    self.x[0] = len(ARMS.copy() * 2)
+
+
+def true_list(self):
+    self.x[0] = 9 if ARMS else 0
+
+
 def global_list(self):
-    self.x[0] = len(ARMS)
+    self.x[0] = len(NAMES)
 
 
 @pytest.mark.parametrize(
@@ -193,13 +237,17 @@ def global_list(self):
         (order_of_ties, "mergesort"),
         (sorted_by_key, "no key"),
         (order_of_a_set, "a tuple or a list"),
-        (repeated_tuple, "make the setting an array"),
-        (tuple_as_index, "make the setting an array"),
+        (repeated_tuple, "make it an array"),
+        (tuple_as_index, "make it an array"),
         (added_bools, "NumPy adds bools"),
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
         (lazy_draws, "yield"),
-        (global_list, "ARMS is a list"),
+        (global_list, "NAMES is a list"),
+        (joined_slices, "make it an array"),
+        (joined_lists, "make it an array"),
+        (copied_list, "ARMS is a list"),
+        (true_list, "make it an array"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:Bitwise inversion")
