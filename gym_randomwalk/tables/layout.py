@@ -9,7 +9,7 @@ from gym_randomwalk._checks import MAX_SIZE, at_most
 Layout = str | Iterable[Iterable[str]]
 
 WALL, FLOOR, START = "#.S"
-_SEPARATOR = re.compile(r"[\s,;]+")
+_SEPARATOR = re.compile(r"\s*[,;]\s*|\s+")
 
 
 def symbol(name: str, value: object) -> str:
@@ -20,6 +20,17 @@ def symbol(name: str, value: object) -> str:
     return value
 
 
+def _has_blank_cells(lines: list[str], text: str) -> bool:
+    """Return whether blanks stand for cells, so that dropping them would give another grid."""
+    margins = {re.split(r"[^\s,;]", line, maxsplit=1)[0] for line in lines}
+    is_picture = len(set(map(len, lines))) == 1 < len(set(map(len, margins)))
+    is_shifted = len({margin.count(",") + margin.count(";") for margin in margins}) > 1
+    has_gap = re.search(r"[,;] *[,;]", text) or (
+        FLOOR not in text and re.search(r"\w[ \t]{2}", text)
+    )
+    return bool(is_picture or is_shifted or has_gap)
+
+
 def read_layout(layout: Layout, known: set[str]) -> tuple[str, ...]:
     """Return rows of equal length, with one known character for each cell."""
     try:
@@ -28,10 +39,15 @@ def read_layout(layout: Layout, known: set[str]) -> tuple[str, ...]:
         rule = "a string, or a list of rows that are strings"
         raise ValueError(f"layout must be {rule}, got {reprlib.repr(layout)}") from None
     # A saved file may begin with a byte-order mark, and a spreadsheet pads its rows with commas.
-    text = "\n".join(line.strip("\ufeff").strip().strip(",;") for line in lines)
+    lines = [line.strip("\ufeff\r\n") for line in lines]
+    text = "\n".join(re.sub(r"^[\s,;]+", "", line).rstrip().rstrip(",; \t") for line in lines)
     rows = text.strip().splitlines()
     if not rows:
         raise ValueError(f"layout must have at least one cell, got {reprlib.repr(layout)}")
+    if _has_blank_cells([line for line in lines if re.search(r"[^\s,;]", line)], text):
+        raise ValueError(
+            f"the layout has blank cells: write {FLOOR} for floor, and {WALL} for a wall"
+        )
     cells = [_SEPARATOR.split(row) for row in rows]
     if all(len(cell) <= 1 for row in cells for cell in row):  # The cells are set apart.
         rows = list(map("".join, cells))

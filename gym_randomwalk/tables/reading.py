@@ -93,6 +93,13 @@ def _from_arrays(P: object, R: object) -> tuple[tuple[int, int], Floats]:
         raise ValueError("P must hold at least one probability above 0")
     outcomes = np.vstack(parts)
     s, _, chance, after, reward, _ = outcomes.T
+    if isinstance(rewards, np.ndarray) and rewards.strides[2] == 0:  # R names no next state.
+        pays = ~np.isin(rewards[:, :, 0], (0, -np.inf)).all(axis=0)
+        for state in np.setdiff1d(np.flatnonzero(pays), s)[:1]:
+            raise ValueError(
+                f"state {state} has a reward in R and no action in P, so it would never be paid: "
+                "make it 0, or pay it on the moves into that state, with an R of P's shape"
+            )
     # Arrays have no flag for an end. They mark one by a state that is never left and pays nothing.
     acts = (after != s) | ~np.isin(reward, (0, -np.inf)) | ~(np.abs(chance - 1) <= 1e-5)
     return shape, outcomes[np.isin(s, s[acts])]

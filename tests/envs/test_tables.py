@@ -169,3 +169,23 @@ def one(*outcomes):
 def test_bad_input_is_refused_with_its_place(name, keywords, message):
     with pytest.raises(ValueError, match=message):
         gymnasium.make(f"{name}-v0", **keywords)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["S,,,\n,#,,\n,,,G", "S,.,\n,.,G", "S   \n   G", "S   G", "S\t\tG", [["S", " ", " ", "G"]]],
+)
+def test_blank_cells_are_not_dropped(layout):
+    with pytest.raises(ValueError, match="blank cells"):
+        gymnasium.make("TextGrid-v0", layout=layout)
+
+
+def test_the_mazes_goal_pays_beside_other_rewards():
+    env = gymnasium.make("DynaGrid-v0", layout="S.~\n..G", rewards={"~": -1})
+    assert agents.optimal_values(env, gamma=0.95)[0] == pytest.approx(0.95**2)
+
+
+@pytest.mark.parametrize("R", [[0, 1], [[0], [1]]])
+def test_a_reward_that_no_action_pays_is_refused(R):
+    with pytest.raises(ValueError, match="state 1 has a reward"):
+        gymnasium.make("Tabular-v0", P=[[[0, 1], [0, 0]]], R=R)
