@@ -3,6 +3,7 @@
 import enum
 import itertools
 import json
+import math
 import random
 import threading
 from functools import partial
@@ -641,3 +642,20 @@ def test_a_model_whose_row_became_an_array_counts_as_edited():
     env.unwrapped.P[1][0] = np.array([(1, 0, 5, 1)], float)
     with pytest.raises(ValueError, match="has been changed"):
         agents.state_values(env)
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda t: 0.5 / 2 ** (t // 3),
+        lambda t: 1 / t**9,
+        lambda t: 1 / math.sqrt(t),
+        lambda t: 0.5 if t < 100 else 1 / t,
+        lambda t: np.linspace(1, 0, 301)[t],
+    ],
+)
+def test_a_schedule_gives_what_it_would_for_a_whole_number(f):
+    env = gymnasium.make("GaussianBandit-v0")
+    agent = EpsilonGreedy(env, epsilon=agents.Schedule(f))
+    train(agent, env, steps=250)
+    assert agent.epsilon == pytest.approx(f(250), rel=1e-12, abs=0)

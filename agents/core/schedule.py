@@ -1,6 +1,7 @@
 """Settings that change as an agent learns."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -52,10 +53,11 @@ class Schedule:
 
     def __call__(self, counts: Ints) -> Any:
         """Return the values at these counts."""
-        try:
-            return self.f(counts)
-        except ValueError:  # As from `t**-1`, which NumPy refuses for whole numbers.
-            return self.f(np.asarray(counts, float))
+        # Whole numbers overflow in silence, as in `t**4`, but an index has to be one.
+        for given in np.asarray(counts, float), counts:
+            with suppress(Exception):
+                return self.f(given)
+        return np.vectorize(self.f, [float])(counts)  # It may take one at a time, as `math` does.
 
     def first_checks(self) -> Ints:
         """Return counts to try before learning starts. Only a ready-made end can be foreseen."""

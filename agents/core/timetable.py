@@ -44,7 +44,7 @@ class Timetable:
             values = np.asarray(self.schedule(counts), float)
             if values.shape == counts.shape:
                 return values
-        except Exception:  # It may cover fewer counts, or take only one at a time.
+        except Exception:  # It may cover fewer counts.
             pass
         found = []
         for count in counts[:, None]:
