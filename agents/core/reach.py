@@ -46,19 +46,16 @@ class Reach:
         roots: Where to start.
         homes: Modules that count as the user's, beside `__main__` and those that are not installed.
         entries: The size of a table. A list that is longer, and long, is a log of closed records.
-
-    Attributes:
-        homes: All of the user's modules that were met.
     """
 
     def __init__(self, roots: Iterable[object], homes: Iterable[str], entries: int = 0) -> None:
-        self.homes = {"__main__", *homes}
+        self._homes = {"__main__", *homes}
         self.found: dict[int, Any] = {}
         waiting = list(roots)
         while waiting:
             if id(value := waiting.pop()) not in self.found:
                 self.found[id(value)] = value
-                skipped = _ATOMS | {tuple} if len(held := self._held(value)) > _LONG else _ATOMS
+                skipped = _ATOMS | {tuple} if len(held := self.held(value)) > _LONG else _ATOMS
                 if not (isinstance(value, list | deque) and len(held) > _LONG + entries):
                     waiting += [each for each in held if type(each) not in skipped]
 
@@ -72,10 +69,10 @@ class Reach:
     def watch(self) -> Callable[[], bool]:
         """Return a function that says whether an array or any other holder has changed since."""
         arrays = [(x, x.tobytes()) for x in self.found.values() if _is_writable(x)]
-        held = [(value, self._held(value)) for value in self.found.values()]
+        held = [(value, self.held(value)) for value in self.found.values()]
         return lambda: (
             any(array.tobytes() != was for array, was in arrays)
-            or any(_differ(self._held(value), was) for value, was in held)
+            or any(_differ(self.held(value), was) for value, was in held)
         )
 
     def undo_later(self, stack: ExitStack, value: Any) -> None:
@@ -91,7 +88,7 @@ class Reach:
         elif type(value) is CellType and gc.get_referents(value):
             stack.callback(setattr, value, "cell_contents", value.cell_contents)
         elif type(value) is FunctionType:
-            for scope, named in self._scopes(value):
+            for scope, named in self.scopes(value):
                 stack.callback(scope.update, named)
         elif isinstance(value, type) and self._is_users(value.__module__):
             stack.callback(_rebind, value, dict(vars(value)))
@@ -101,35 +98,39 @@ class Reach:
                 stack.callback(object.__setattr__, value, name, entry)
 
     def _is_users(self, module: str) -> bool:
-        if module not in self.homes and is_local(sys.modules.get(module)):
-            self.homes.add(module)
-        return module in self.homes
+        return module in self._homes or is_local(sys.modules.get(module))
 
-    def _held(self, value: Any) -> list[object]:
+    def held(self, value: Any) -> list[object]:
+        """Return what an object leads to directly."""
         if type(value) is FunctionType:
-            named = [x for _, scope in self._scopes(value) for x in scope.values()]
+            named = [x for _, scope in self.scopes(value) for x in scope.values()]
             if "sample" in names_in(value.__code__):
                 spaces = (x.action_space if isinstance(x, Env) else x for x in named)
                 named += [space.np_random for space in spaces if isinstance(space, Space)]
-            return [*named, *(value.__closure__ or ()), value.__defaults__]
+            return [*named, *(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__]
         if isinstance(value, type):
             members = [member for name, member in vars(value).items() if name not in _CACHES]
             return [*members, *value.__bases__] if self._is_users(value.__module__) else []
         is_users = self._is_users(type(value).__module__)
         if is_users and type(value).__dictoffset__:
             vars(value)  # This makes the dict one of the referents.
-        return gc.get_referents(value) if is_users or isinstance(value, _HOLDERS) else []
+        if is_users or isinstance(value, _HOLDERS):
+            return gc.get_referents(value)
+        # A decorator, such as `lru_cache`, keeps the user's function here.
+        return [getattr(value, "__dict__", {}).get("__wrapped__")] if callable(value) else []
 
-    def _scopes(self, function: FunctionType) -> list[tuple[Scope, Scope]]:
+    def scopes(self, function: FunctionType) -> list[tuple[Scope, Scope]]:
         """Return its globals and the user's modules that it uses, each with what it names there."""
         if not self._is_users(function.__module__):
             return []
+        names = sorted(names_in(function.__code__))
         scopes = [_named(function.__globals__, globals_in(function.__code__))]
+        imported = [*filter(is_local, map(sys.modules.get, names))]  # by the function itself
         for _, named in scopes:  # It grows.
-            for module in named.values():
+            for module in (*named.values(), *imported):
                 is_users = isinstance(module, ModuleType) and self._is_users(module.__name__)
                 if is_users and all(vars(module) is not scope for scope, _ in scopes[1:]):
-                    scopes.append(_named(vars(module), names_in(function.__code__)))
+                    scopes.append(_named(vars(module), names))
         return scopes
 
 

@@ -21,16 +21,16 @@ def is_ours(value: object) -> bool:
 
 
 def is_local(module: object) -> bool:
-    """Return whether a module is a file of the user's own, and not installed."""
-    path = vars(module).get("__file__") if isinstance(module, ModuleType) else None
-    return isinstance(path, str) and _is_local(vars(module)["__name__"].partition(".")[0], path)
+    """Return whether a module is imported from the user's own files, and not installed."""
+    scope = vars(module) if isinstance(module, ModuleType) else {}
+    path = scope.get("__file__") or next(iter(scope.get("__path__", ())), None)
+    return isinstance(path, str) and _is_local(scope["__name__"].partition(".")[0], path)
 
 
 @lru_cache(1024)
 def _is_local(package: str, path: str) -> bool:
     is_installed = {"site-packages", "dist-packages"} & set(PurePath(path).parts)
-    is_library = is_installed or package in _OURS or package in sys.stdlib_module_names
-    return path.endswith(".py") and not is_library
+    return not (is_installed or package in (*_OURS, "__main__", *sys.stdlib_module_names))
 
 
 @lru_cache(1024)

@@ -1,17 +1,14 @@
-"""Sending a sweep's calls to other processes, with the user's code as it is now.
+"""Sending a sweep's calls to other processes, so that each of those compiles a class only once.
 
-A worker's own import of a module may be older, and has none of what was assigned since. So the
-user's code goes by value. Cloudpickle rebuilds such code whenever it arrives, which to a worker
-looks like an edit, to be compiled again. So it all goes in one pickle, which a worker keeps.
+Cloudpickle sends a script's or a notebook's code by value, and rebuilds it whenever it arrives. To
+a worker, that looks like an edit. So all such code goes in one pickle, which a worker keeps.
 """
 
 import io
 import marshal
 import pickle
-import sys
 import uuid
 from collections.abc import Callable
-from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from types import CodeType
@@ -21,7 +18,7 @@ import cloudpickle
 
 from agents.core.global_state import SEEDED
 from agents.core.reach import Reach
-from agents.engine.sources import is_local
+from agents.sweeping.imports import digest, imported_names
 from agents.sweeping.source import EnvSource
 
 T = TypeVar("T")
@@ -37,26 +34,32 @@ class Shared:
     """
 
     def __init__(self, sources: list[EnvSource], roots: list[object], homes: set[str]) -> None:
-        self._sources, self._roots, self.reach = sources, roots, _reach(sources, roots, homes)
+        self._sources, self._roots, self._homes = sources, roots, homes
+        self.reach = _reach(sources, roots, homes)
         self.places = _places([*SEEDED, *sources, *roots])
+
+    def fault(self) -> str | None:
+        """Return why it cannot be sent to another process, if it cannot."""
+        try:
+            _ = self.pickled
+        except Exception as error:  # A user's object may refuse in any way.
+            return f"{type(error).__name__}: {error}"
+        return None
 
     @cached_property
     def pickled(self) -> bytes:
         """Bytes that no other sweep has, as a class may have changed and changed back since."""
-        local = self.reach.homes - cloudpickle.list_registry_pickle_by_value()
-        with ExitStack() as stack:
-            for module in filter(is_local, map(sys.modules.get, local)):
-                cloudpickle.register_pickle_by_value(module)
-                stack.callback(cloudpickle.unregister_pickle_by_value, module)
-            whole = self._sources, self._roots, self.reach.homes, uuid.uuid4()
-            return _dumps(whole, _places(SEEDED))
+        names, apart = imported_names(self.reach), uuid.uuid4()
+        whole = self._roots, self._sources, self._homes, names, digest(names), apart
+        return _dumps(whole, _places(SEEDED))
 
 
 @dataclass(eq=False)  # Dask hashes it.
 class Parcel(Generic[T]):
     """A call, which is pickled apart from what it shares with the others.
 
-    In another process it returns None once that copy of the user's state has changed.
+    Another process returns text in place of a result, if the caller has to make the call. That says
+    why, or is empty once that process's copy of the user's state has changed.
     """
 
     call: Callable[[], T]
@@ -113,11 +116,19 @@ def _loads(data: bytes, objects: list[Any]) -> Any:
 
 @lru_cache(4)
 def _kept(shared: bytes) -> tuple[list[object], Callable[[], bool]]:
-    sources, roots, homes, _ = _loads(shared, SEEDED)
+    roots, sources, homes, names, wanted, _ = _loads(shared, SEEDED)
+    if digest(names) != wanted:
+        modules = ", ".join(sorted({module for module, _ in names}))
+        raise ImportError(f"their import differs from this process's, in one of {modules}")
     return [*SEEDED, *sources, *roots], _reach(sources, roots, homes).watch()
 
 
 def _call(call: bytes, shared: bytes) -> object:
-    objects, has_changed = _kept(shared)
+    try:
+        objects, has_changed = _kept(shared)
+    except Exception as error:  # A user's object may refuse in any way.
+        return f"{type(error).__name__}: {error}"
+    if has_changed():
+        return ""
     result = _loads(call, objects)()
-    return None if has_changed() else result
+    return "" if has_changed() else result

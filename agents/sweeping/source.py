@@ -1,7 +1,6 @@
 """Where a sweep's environments come from."""
 
 import copy
-import sys
 from collections.abc import Generator
 from contextlib import closing
 from functools import partial
@@ -13,9 +12,9 @@ from gymnasium.vector import SyncVectorEnv
 
 from agents.core.checks import show
 from agents.core.global_state import own_generators
+from agents.core.layers import wrappers_of
 from agents.core.reach import Reach, homes_of
 from agents.core.spaces import Lanes, SingleEnv
-from agents.engine.sources import is_local
 from agents.running.budget import Budget, reset_effect
 from agents.running.driver import rules_for, takes_shortcut
 from agents.running.worlds import FromTable, Shortcut, shortcut
@@ -48,8 +47,7 @@ class EnvSource:
         if not callable(env):
             made = self.probe.unwrapped.spec
             spec = gymnasium.spec(made.id) if made and isinstance(env, str) else env
-            self._spec = _loaded(spec)
-            self._make = partial(gymnasium.make, self._spec)  # "module:id" is resolved.
+            self._spec, self._make = spec, partial(gymnasium.make, spec)  # "module:id" is resolved.
             if reset_effect(self.probe) and budget.unit == "step":
                 self._kwargs.setdefault("max_episode_steps", budget.size)
                 self.probe.close()
@@ -59,8 +57,10 @@ class EnvSource:
         # One arbitrary problem would make the error bars say nothing of any other.
         self.redraws = bool(self._spec and self.probe.metadata.get("arbitrary_problem"))
         self._stand_by(cut := shortcut(self.probe))
-        maker, inner = spec.entry_point if spec else env, type(self.probe.unwrapped)
-        self.roots = [maker, spec and spec.vector_entry_point, self._kwargs, inner]
+        maker, layers = spec.entry_point if spec else env, wrappers_of(self.probe)
+        self.roots = [maker, self._kwargs, *map(type, [*layers, self.probe.unwrapped])]
+        if isinstance(maker, str):
+            self.roots.append(load_env_creator(maker))
         self.homes = homes_of(getattr(maker, "func", maker))
         home = getattr(maker, "__module__", str(maker))  # It may be "module:Class".
         self._package = home.partition(":")[0].partition(".")[0]
@@ -100,7 +100,7 @@ class EnvSource:
         # A function may make an id, which a worker may lack, or have as it once was.
         inner = self.probe.unwrapped
         spec = gymnasium.registry.get(inner.spec.id) if inner.spec else None
-        return vars(self) | {"probe": spec and _loaded(spec)}
+        return vars(self) | {"probe": spec}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -155,13 +155,3 @@ class EnvSource:
             if hasattr(lane.unwrapped, "draw_from"):
                 lane.unwrapped.draw_from(streams.seeded(i, PROBLEM), self.redraws)
         return env
-
-
-def _loaded(spec: EnvSpec) -> EnvSpec:
-    """Return a spec that holds the user's own classes themselves, and not just their names."""
-    spec = copy.copy(spec)
-    for name in "entry_point", "vector_entry_point":
-        entry = getattr(spec, name)
-        if isinstance(entry, str) and is_local(sys.modules.get(entry.partition(":")[0])):
-            setattr(spec, name, load_env_creator(entry))
-    return spec

@@ -126,6 +126,7 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             if hasattr(env.unwrapped, "draw_from"):
                 env.unwrapped.draw_from(streams.seeded(number, PROBLEM), source.redraws)
             agent = variant.make(env, agent_seed)
+            note_table = variant.check_fresh(agent, env)
             truth, before = job.truth(variant, env, agent, scorer)
             cut, obs = source.begin(env, agent, streams, number)
             if variant.width > 1 and not (agent := compiled_calls(variant, agent)):
@@ -138,6 +139,7 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             if not are_ours:
                 python.close()  # Compiled code draws from none of them, so other threads may.
             found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
+            note_table()
             is_untouched = not holds(agent, env)
             names, doubts = [*{*names, *found}], doubts.merged(before).merged(after)
     return _summaries(books, names, variant, count), doubts

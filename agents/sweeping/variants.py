@@ -14,7 +14,6 @@ from agents.core.arrays import Floats, Ints
 from agents.core.checks import show
 from agents.core.fields import Table
 from agents.core.global_state import own_generators
-from agents.core.reach import Reach, homes_of
 from agents.core.settings import describe
 from agents.core.spaces import Env
 from agents.engine.sources import is_ours
@@ -44,7 +43,7 @@ class Variant(NamedTuple):
     is_shown: bool = False  # whether Python has to read its table, which it does not declare
     kind: Hashable = None  # of its memory, if all that it holds is what it declares
     example: Agent | None = None  # an unused one to copy, if there is room to keep it
-    common: Floats | None = None  # its table at first, if its instances may all hold the same one
+    left: set[int] | None = None  # for a plain class, the hash of what its latest run learned
 
     @property
     def width(self) -> int:
@@ -70,13 +69,19 @@ class Variant(NamedTuple):
 
     def make(self, env: Env, seed: int) -> Any:
         """Return a new agent."""
-        agent = self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
-        if self.common is not None and not np.array_equal(Shown(agent, env)(), self.common, True):
+        return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
+
+    def check_fresh(self, agent: object, env: Env) -> Callable[[], None]:
+        """Refuse an agent that starts with the last run's table. Return what notes its own."""
+        if (left := self.left) is None or (first := _hashed(agent, env)) is None:
+            return lambda: None
+        if first in left:
             raise ValueError(
                 f"runs must start afresh, and each {describe(self.cls)} takes over the last one's "
                 f"{table_name(agent)}: make that table, or a copy of it, in __init__"
             )
-        return agent
+        left.clear()
+        return lambda: left.update({_hashed(agent, env) or first} - {first})
 
     def passed(self) -> dict[str, object]:
         """Return the settings that an agent is made with, the constructor's defaults included."""
@@ -132,11 +137,10 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         truth=scorer.truth(env, built, variant.passed()) if scorer else None,
         has_values=table_name(built) == "values",
         takes_lanes=takes_lanes,
+        left=None if isinstance(built, Agent) or not table_name(built) else set(),
     )
     if takes_lanes:
         env.close()
-    elif not isinstance(built, Agent):
-        variant = variant._replace(common=_common_table(variant, built, env))
     if _is_declared(cls):
         # Reading a function as a policy takes thousands of calls, so it is done once.
         read = {k: getattr(built, k) for k, v in variant.settings.items() if callable(v)}
@@ -148,12 +152,9 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
     return variant
 
 
-def _common_table(variant: Variant, agent: object, env: Env) -> Floats | None:
-    """Return a copy of the agent's table, if that belongs to its class, a global or a setting."""
-    if name := table_name(agent):
-        outside = Reach([variant.cls, variant.settings], homes_of(variant.cls)).found
-        with suppress(ValueError, TypeError):  # It may be no table at all.
-            return Shown(agent, env)() if id(getattr(agent, name)) in outside else None
+def _hashed(agent: object, env: Env) -> int | None:
+    with suppress(Exception):  # It may be no table at all.
+        return hash(Shown(agent, env)().tobytes())
     return None
 
 

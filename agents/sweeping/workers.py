@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 import joblib
+from joblib.externals import loky
 
 from agents.sweeping.parcels import Parcel, Shared
 from agents.sweeping.plan import Plan
@@ -84,9 +85,8 @@ def run_plan(
     shared = plan.shared() if n_jobs > 1 or is_chosen else None
     if shared and not (is_chosen or in_python):
         results = _on_threads(calls(), n_jobs)
-    elif shared and (getattr(backend, "uses_threads", False) or _can_send(shared, is_chosen)):
-        parcels = (Parcel(call, shared) for call in calls())
-        results = _while_apart(_through_joblib(parcels, n_jobs, backend), calls())
+    elif shared:
+        results = _on_workers(calls, shared, n_jobs, backend, warns=is_chosen)
     else:
         results = (call() for call in calls())
     try:
@@ -95,34 +95,41 @@ def run_plan(
             watch.show(number, len(runs) * len(found[0]))
     except BaseException:
         watch.stopped = True
-        results.close()
+        with warnings.catch_warnings(action="ignore"):  # joblib would warn of the dropped tasks.
+            results.close()
         for thread in watch.threads - {threading.current_thread()}:
             thread.join(timeout=1)  # A user's agent that hangs must not hang us too.
         raise
 
 
-def _can_send(shared: Shared, is_chosen: bool) -> bool:
-    try:
-        return bool(shared.pickled)
-    except Exception as error:  # A user's object may refuse in any way.
-        if is_chosen:
-            text = f"the sweep runs in one thread, as workers cannot be sent its code: {error}"
-            warnings.warn(text, stacklevel=4)
-        return False
-
-
-def _while_apart(
-    results: Generator[Result | None, None, None], calls: Iterator[Call]
+def _on_workers(
+    calls: Callable[[], Iterator[Call]],
+    shared: Shared,
+    n_jobs: int,
+    backend: joblib.ParallelBackendBase,
+    warns: bool,
 ) -> Generator[Result, None, None]:
-    """Yield the workers' results until one changes what runs share, and do the rest here."""
-    try:
-        for result in itertools.takewhile(bool, results):
-            next(calls)
-            yield result  # type: ignore[misc]
-    finally:
-        with warnings.catch_warnings(action="ignore"):  # joblib would warn of the dropped tasks.
-            results.close()
-    for call in calls:
+    """Yield the workers' results until one gives its call back, and do the rest here."""
+    fault, done = None if getattr(backend, "uses_threads", False) else shared.fault(), 0
+    if fault is None:
+        # What was sent is waited for, as loky's own thread may fail when it drops tasks.
+        wanted = itertools.takewhile(lambda _: fault is None, calls())
+        with closing(_through_joblib((Parcel(x, shared) for x in wanted), n_jobs, backend)) as sent:
+            for result in sent:
+                if fault is None and isinstance(result, str):
+                    fault = result
+                elif fault is None:
+                    done += 1
+                    yield result
+        if fault is None:
+            return
+        if isinstance(backend, joblib.parallel.LokyBackend):  # New ones will import afresh.
+            loky.get_reusable_executor(reuse=True).shutdown()
+    if fault and warns:
+        warnings.warn(
+            f"the sweep runs in one thread, as workers cannot copy it ({fault})", stacklevel=4
+        )
+    for call in itertools.islice(calls(), done, None):
         yield call()
 
 
@@ -143,7 +150,7 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, N
 
 def _through_joblib(
     calls: Iterator[Call], n_jobs: int, backend: joblib.ParallelBackendBase
-) -> Generator[Result | None, None, None]:
+) -> Generator[Any, None, None]:
     jobs = (joblib.delayed(call)() for call in calls)
     if backend.supports_return_generator:
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from helpers import PlainTD, walk5
+from joblib.externals import loky
 from numpy.testing import assert_array_equal
 
 import agents
@@ -29,6 +30,7 @@ class Puller:
     def update(self, *step):
         pass
 """
+ELSEWHERE = f"(os.getpid() != {os.getpid()})"
 ARMS = {"env_kwargs": {"means": range(1000), "noise": 0}, "runs": 6, "steps": 1, "seed": 0}
 
 
@@ -64,14 +66,17 @@ def paid(cls, env="GaussianBandit-v0", backend="loky", **options):
         ("", "self.arm = utils.rng.integers(1000)"),
         ("", "self.arm = utils.count = utils.count + 1"),
         ("", "self.arm = Puller.count = Puller.count + 1"),
+        ("def f(*, n=[0]): n[0] += 1; return n[0]", "self.arm = f()"),
         ("log = []", "self.arm = len(log); log.append(0)"),
         ("from utils import seeds", "self.arm = seeds.spawn(1)[0].generate_state(1)[0] % 1000"),
         ("from utils import other", "self.arm = other.action_space.sample()"),
     ],
 )
+@pytest.mark.usefixtures("new_workers")
+@pytest.mark.filterwarnings("ignore:.*import differs")  # The first check has moved a counter on.
 def test_workers_repeat_no_run_wherever_its_numbers_come_from(write, header, line):
     utils = """
-        import gymnasium, numpy as np
+        import gymnasium, gym_randomwalk, numpy as np
         rng, seeds, count = np.random.default_rng(0), np.random.SeedSequence(0), 0
         other = gymnasium.make("GaussianBandit-v0", n_arms=1000)
         other.action_space.seed(0)
@@ -85,31 +90,111 @@ def test_workers_repeat_no_run_wherever_its_numbers_come_from(write, header, lin
     assert len(set(found[1])) == 6
 
 
-def test_workers_run_a_module_as_it_is_now(write):
-    utils = write("utils", "ARM = 1")
-    line = f"self.arm = (utils.ARM + self.count) * (os.getpid() != {os.getpid()})"
+@pytest.fixture
+def new_workers():
+    loky.get_reusable_executor(reuse=True).shutdown()
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("1", "2"),
+        ("[1, 5][0]", "[1, 5][1] - 3"),
+        ("TABLE[0]", "TABLE[1]"),
+        ("one()", "two()"),
+    ],
+)
+@pytest.mark.usefixtures("new_workers")
+def test_an_edited_module_is_not_run_as_it_was(write, before, after):
+    text = """
+        import functools, numpy as np
+        TABLE = np.array([1, 2])
+        one, two = functools.cache(lambda: 1), functools.cache(lambda: 2)
+        def arm(): return {}
+    """
+    write("utils", text.format(before))
+    mine = write("mine", PULLER.format(f"self.arm = utils.arm() + 100 * {ELSEWHERE}"))
+    assert paid(mine.Puller) == [101] * 6
+    write("utils", text.format(after))
+    with pytest.warns(UserWarning, match="import differs.*utils"):
+        assert paid(mine.Puller) == [2] * 6
+    assert paid(mine.Puller) == [102] * 6
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "utils.ARM = 2",
+        "mine.Puller.count = 1",
+        "utils.TABLE[0] = 1",
+        "utils.config.more = 1",
+        "utils.options['more'] = 1",
+        "utils.cached.__wrapped__.__defaults__ = (1,)",
+        "sys.modules['late'].MORE = 1",
+    ],
+)
+@pytest.mark.usefixtures("new_workers")
+def test_what_was_assigned_in_a_module_is_not_missed(write, change):
+    text = """
+        import functools, types, numpy as np
+        ARM, TABLE = 1, np.zeros(2, int)
+        options, config = {"more": 0}, types.SimpleNamespace(more=0)
+        @functools.lru_cache(0)
+        def cached(more=0): return more
+    """
+    utils, _ = write("utils", text), write("late", "MORE = 0")
+    line = "from late import MORE; self.arm = MORE + self.count + utils.ARM + utils.TABLE[0]"
+    line += f" + utils.config.more + utils.options['more'] + utils.cached() + 100 * {ELSEWHERE}"
     mine = write("mine", PULLER.format(line))
-    assert paid(mine.Puller) == [1] * 6
-    utils.ARM, mine.Puller.count = 2, 10
-    assert paid(mine.Puller) == [12] * 6
-    assert paid(write("mine", PULLER.format(line + " + 100")).Puller) == [102] * 6
+    assert paid(mine.Puller) == [101] * 6
+    exec(change, {"utils": utils, "mine": mine, "sys": sys})
+    with pytest.warns(UserWarning, match="import differs"):
+        assert paid(mine.Puller) == [2] * 6
+
+
+@pytest.mark.usefixtures("new_workers")
+def test_a_worker_has_one_of_each_class(write):
+    text = """
+        import enum, functools
+        class Mode(enum.Enum): SLOW, FAST = 1, 2
+        @functools.cache
+        def arm(mode): return 7 * (mode is Mode.FAST and mode.name in {"FAST", "FASTER"})
+    """
+    write("utils", text)
+    line = f"from utils import arm; self.arm = arm(Mode.FAST) * {ELSEWHERE}"
+    assert paid(write("mine", "from utils import Mode" + PULLER.format(line)).Puller) == [7] * 6
 
 
 @pytest.mark.parametrize("env", ["Paying-v0", lambda: gymnasium.make("Paying-v0")])
 @pytest.mark.filterwarnings("ignore:.*Overriding")
+@pytest.mark.usefixtures("new_workers")
 def test_workers_make_an_id_as_it_is_now(write, monkeypatch, env):
     text = """
         import os, gymnasium
         class Paying(gymnasium.Env):
             observation_space = action_space = gymnasium.spaces.Discrete(1)
             def reset(self, seed=None, options=None): return 0, dict()
-            def step(self, action): return 0, {} * (os.getpid() != {}), True, False, dict()
+            def step(self, action): return 0, {} + 100 * {}, True, False, dict()
         gymnasium.register("Paying-v0", "paying:Paying", disable_env_checker=True)
     """
     monkeypatch.setitem(gymnasium.registry, "Paying-v0", gymnasium.spec("GaussianBandit-v0"))
-    for reward in 1, 22:
-        write("paying", text.format(reward, os.getpid()))
-        assert paid(agents.UCB, env, env_kwargs={}) == [reward] * 6
+    write("paying", text.format(1, ELSEWHERE))
+    assert paid(agents.UCB, env, env_kwargs={}) == [101] * 6
+    write("paying", text.format(22, ELSEWHERE))
+    with pytest.warns(UserWarning, match="import differs.*paying"):
+        assert paid(agents.UCB, env, env_kwargs={}) == [22] * 6
+
+
+def test_runs_are_taken_back_from_the_first_that_changes_what_they_share():
+    home, log = os.getpid(), []
+
+    class Late(PlainTD):
+        def act(self, obs):
+            if self.alpha > 0.1:
+                log.append(obs)
+            return len(log) + 100 * (os.getpid() != home)
+
+    assert paid(Late, grid={"alpha": [0.1, 0.2]}) == [100] * 6 + [1, 2, 3, 4, 5, 6]
 
 
 def test_a_learner_that_cannot_be_sent_runs_here(tmp_path):
@@ -140,12 +225,28 @@ def test_runs_that_share_their_table_are_refused(given):
         def __init__(self, env, start, seed):
             self.rng, self.flags = np.random.default_rng(seed), []
             if start is not None:
-                self.values = start
+                self.values = start[:] if isinstance(start, np.ndarray) else start
 
     with pytest.raises(ValueError, match="takes over the last one's values"):
         agents.sweep(
             Sharing, "RandomWalk5-v0", runs=9, episodes=9, seed=0, agent_kwargs={"start": given}
         )
+
+
+def test_a_shared_table_is_noticed_behind_a_property():
+    table = np.zeros(7)
+
+    class Hiding:
+        values, gamma = property(lambda self: table.copy()), 1.0
+
+        def __init__(self, env):
+            self.act = lambda obs: np.random.randint(2)  # noqa: NPY002
+
+        def update(self, obs, *rest):
+            table[obs] += 1
+
+    with pytest.raises(ValueError, match="takes over the last one's values"):
+        agents.sweep(Hiding, "RandomWalk5-v0", runs=2, steps=3)
 
 
 def test_a_global_table_that_each_run_clears_is_as_good_as_a_new_one():
