@@ -39,7 +39,7 @@ PROBLEMS: dict[str, tuple[tuple[str, str], int | None, Mapping[str, object]]] = 
     "Tabular": (("tables", "Tabular"), None, {}),
     "TextGrid": (_GRID, None, {}),
     "WindyGrid": (_GRID, None, _WINDY),
-    "DynaGrid": (_GRID, None, {"layout": _MAZE, "step_reward": 0.0, "goal_reward": 1.0}),
+    "DynaGrid": (_GRID, None, {"layout": _MAZE, "step_reward": 0.0, "rewards": {"G": 1.0}}),
     "Gambler": (("tables", "Gambler"), None, {}),
     "MaximizationBias": (("tables", "MaximizationBias"), None, {}),
 }

@@ -400,6 +400,10 @@ def test_the_same_seed_gives_the_same_arms_again():
     assert agent.counts.sum() == 10
 
 
+def test_a_walks_margin_shows_through_a_wrapper():
+    assert_array_equal(agents.features.aggregation(Watching(walk5()), 5), np.eye(7)[:, 1:6])
+
+
 def test_the_default_margin_comes_from_the_environment():
     assert_array_equal(agents.features.tiles(gymnasium.make("FrozenLake-v1"), 1), np.eye(16))
     assert agents.features.fourier(gymnasium.make("ContextBandit-v0"), 1)[:, 0].all()

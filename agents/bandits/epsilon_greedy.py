@@ -32,4 +32,4 @@ class EpsilonGreedy(Estimator):
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.pi)
+        return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.chance_row)

@@ -31,7 +31,7 @@ class Exp3(BoundedAverager, HasProbabilities):
         legal, K = self.legal[s], 0
         for a in range(self.n_actions):
             K += 1 if legal[a] else 0
-        pi = softmax(self.masked(self.S[s], s), K / self.epsilon, self.pi)
+        pi = softmax(self.masked(self.S[s], s), K / self.epsilon, self.chance_row)
         for a in range(self.n_actions):
             pi[a] = (1 - self.epsilon) * pi[a] + self.epsilon / K if legal[a] else 0.0
         return pi

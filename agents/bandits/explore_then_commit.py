@@ -39,7 +39,7 @@ class ExploreThenCommit(Averager, HasProbabilities):
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return epsilon_greedy_chances(self.priorities(s), 0.0, self.pi)
+        return epsilon_greedy_chances(self.priorities(s), 0.0, self.chance_row)
 
     def learn(self, s: int, a: int, r: float, s2: int, terminated: bool) -> None:
         """Average the arm's rewards."""

@@ -43,7 +43,7 @@ class KLUCB(BoundedAverager, HasProbabilities):
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return epsilon_greedy_chances(self.bounds(s, True), 0.0, self.pi)
+        return epsilon_greedy_chances(self.bounds(s, True), 0.0, self.chance_row)
 
     def scores(self, obs: object) -> Floats:
         """Return each arm's upper bound, in units of reward. An untried arm scores infinity."""

@@ -48,6 +48,7 @@ def lai_robbins(
 
 
 def _arms(name: str, values: Floats) -> Floats:
+    values = values[0] if values.shape[:-1] == (1,) else values  # a bandit's own, with one context
     if values.ndim != 1 or values.size == 0:
         raise ValueError(f"{name} must hold a number for each arm, got shape {values.shape}")
     return values

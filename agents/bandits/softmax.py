@@ -26,4 +26,4 @@ class Softmax(Estimator):
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return softmax(self.masked(self.Q[s], s), self.tau, self.pi)
+        return softmax(self.masked(self.Q[s], s), self.tau, self.chance_row)

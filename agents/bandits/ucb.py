@@ -39,7 +39,7 @@ class UCB(Estimator):
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each arm."""
-        return epsilon_greedy_chances(self.bounds(s), 0.0, self.pi)
+        return epsilon_greedy_chances(self.bounds(s), 0.0, self.chance_row)
 
     def scores(self, obs: object) -> Floats:
         """Return each arm's upper bound."""

@@ -9,7 +9,7 @@ from agents.core.fields import setting, table
 class HasProbabilities(Agent):
     """An agent whose chances of choosing each action have a closed form."""
 
-    pi = table("action")  # room for them
+    chance_row = table("action")  # room for them
 
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each action."""
@@ -42,8 +42,8 @@ class Explorer(HasProbabilities):
     def chances(self, s: int) -> Floats:
         """Return the chance that `choose(s)` gives each action."""
         if self.tau is None:
-            return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.pi)  # type: ignore[arg-type]
-        return softmax(self.masked(self.Q[s], s), self.tau, self.pi)
+            return epsilon_greedy_chances(self.masked(self.Q[s], s), self.epsilon, self.chance_row)  # type: ignore[arg-type]
+        return softmax(self.masked(self.Q[s], s), self.tau, self.chance_row)
 
     def _check(self, settings: dict[str, object]) -> None:
         epsilon, tau = (settings.get(name, "a property") for name in ("epsilon", "tau"))

@@ -41,7 +41,11 @@ class Field:
             if np.ndim(value) < len(getattr(self, "axes", ())):
                 advice = f"write {self.name}[:] = ... to fill it, or use another name"
                 raise ValueError(f"{self.name} is a table of shape {cell.shape}: {advice}")
-            np.copyto(cell, value)
+            try:
+                np.copyto(cell, value)
+            except (TypeError, ValueError) as error:
+                what = f"{self.name} is a table of {cell.dtype}, of shape {cell.shape}"
+                raise type(error)(f"{what}: assign it one like it, or use another name") from None
             return
         try:
             cell[0] = value

@@ -5,11 +5,14 @@ leaving out `margin` of them at each end. Those get no features, and so the valu
 they are the exits that the environment has at both ends: 1 on a walk, and 0 on FrozenLake.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from agents.core.arrays import Floats, Ints
 from agents.core.checks import reals, table_size, whole
 from agents.core.outline import Outline
+from agents.core.spaces import spans
 
 
 def aggregation(env: object, groups: int, *, margin: int | None = None) -> Floats:
@@ -63,7 +66,11 @@ def _inner(env: object, margin: int | None) -> tuple[int, int]:
     outline = Outline(env)
     n = outline.observations.n
     if margin is None:
-        margin = int((outline.exits & outline.exits[::-1]).argmin())
+        inner, exits = getattr(env, "unwrapped", env), outline.exits
+        with suppress(ValueError):  # A wrapper with a step of its own hides the exits.
+            if not exits.any() and spans(inner)[0] == outline.observations:
+                exits = Outline(inner).exits
+        margin = int((exits & exits[::-1]).argmin())
     if 2 * whole("margin", margin, 0) >= n:
         raise ValueError(f"margin must leave some of the {n} observations, got {margin}")
     return n - 2 * margin, margin

@@ -19,7 +19,7 @@ MOVES = {"four moves": False, "king's moves": True}
 
 def _shortest(env_id: str, **keywords: Any) -> float:
     """Return the fewest steps from a grid's start to its goal."""
-    env: Any = gymnasium.make(env_id, step_reward=-1, goal_reward=-1, **keywords)
+    env: Any = gymnasium.make(env_id, step_reward=-1, rewards={}, **keywords)
     return float(-agents.optimal_values(env) @ env.unwrapped.initial_state_distrib)
 
 

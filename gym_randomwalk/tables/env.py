@@ -86,8 +86,7 @@ class TextGridEnv(TabularEnv):
 
     ## Arguments
     - `layout`: one string, or a list of rows.
-    - `step_reward=-1`; `goal_reward`: what a step into a goal pays instead.
-    - `rewards`: a dict by character, which may bring in new characters.
+    - `step_reward=-1`; `rewards`: a dict by character, which may bring in new characters.
     - `goals="G"`: the characters that end an episode.
     - `wind`: for each column, how many cells it adds upward to a move that starts there.
     - `slip=0`: the chance of moving at a right angle instead, to either side alike.

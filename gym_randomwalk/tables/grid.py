@@ -22,7 +22,6 @@ class Grid(Table):
         *,
         layout: Layout = ("S...", ".#..", "...G"),
         step_reward: float = -1.0,
-        goal_reward: float | None = None,
         rewards: Mapping[str, float] | None = None,
         goals: str = "G",
         wind: object = None,
@@ -48,8 +47,6 @@ class Grid(Table):
             raise ValueError("the layout must have a cell that is neither a wall nor a goal")
         check_size(cells.size, len(moves), len(states) * len(moves) * (3 if slip else 1))
         paid = np.full(cells.shape, real("step_reward", step_reward))
-        if goal_reward is not None:
-            paid[is_goal] = real("goal_reward", goal_reward)
         for character, reward in pays.items():
             paid[cells == character] = reward
         outcomes = []

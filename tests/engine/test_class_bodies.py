@@ -211,3 +211,13 @@ def test_a_constructor_gets_the_function_that_the_sweep_was_given():
 
     given = {"policy": rightward, "decay": Schedule(lambda t: 1 / t)}
     assert "rms_error" in sweep(Softened, WALK, runs=2, episodes=2, agent_kwargs=given)
+
+
+def test_a_subclass_may_keep_a_policy_as_pi_and_is_told_of_a_clash():
+    agent = QLearning(walk5())
+    agent.pi = np.zeros(7, int)
+    assert agent.probabilities(1).tolist() == [0.5, 0.5]
+    with pytest.raises(TypeError, match="N is a table of int64"):
+        agent.N = np.zeros((7, 2))
+    with pytest.raises(ValueError, match=r"Q is a table .* \(7, 2\)"):
+        agent.Q = np.zeros((2, 7))

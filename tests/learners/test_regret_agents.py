@@ -132,3 +132,8 @@ def test_the_lai_robbins_rate():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(ValueError, match=message):
         call(arms([0.5, 0.5]))
+
+
+def test_the_lower_bound_takes_a_bandits_own_means():
+    means = gymnasium.make("BernoulliBandit-v0").unwrapped.means
+    assert lai_robbins(means) == lai_robbins(means[0])
