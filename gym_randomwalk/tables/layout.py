@@ -25,9 +25,8 @@ def _has_blank_cells(lines: list[str], text: str) -> bool:
     margins = {re.split(r"[^\s,;]", line, maxsplit=1)[0] for line in lines}
     is_picture = len(set(map(len, lines))) == 1 < len(set(map(len, margins)))
     is_shifted = len({margin.count(",") + margin.count(";") for margin in margins}) > 1
-    has_gap = re.search(r"[,;] *[,;]", text) or (
-        FLOOR not in text and re.search(r"\w[ \t]{2}", text)
-    )
+    lacks_floor = set(text) <= {*" \t\n", WALL, START, "G"}
+    has_gap = re.search(r"[,;] *[,;]", text) or (lacks_floor and re.search(r"[ \t]{2}", text))
     return bool(is_picture or is_shifted or has_gap)
 
 

@@ -94,7 +94,7 @@ def _from_arrays(P: object, R: object) -> tuple[tuple[int, int], Floats]:
     outcomes = np.vstack(parts)
     s, _, chance, after, reward, _ = outcomes.T
     if isinstance(rewards, np.ndarray) and rewards.strides[2] == 0:  # R names no next state.
-        pays = ~np.isin(rewards[:, :, 0], (0, -np.inf)).all(axis=0)
+        pays = ~np.isin(rewards[:, :, 0], (0, -np.inf, *np.unique(reward))).all(axis=0)
         for state in np.setdiff1d(np.flatnonzero(pays), s)[:1]:
             raise ValueError(
                 f"state {state} has a reward in R and no action in P, so it would never be paid: "

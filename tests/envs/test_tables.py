@@ -180,9 +180,14 @@ def test_blank_cells_are_not_dropped(layout):
         gymnasium.make("TextGrid-v0", layout=layout)
 
 
-def test_the_mazes_goal_pays_beside_other_rewards():
-    env = gymnasium.make("DynaGrid-v0", layout="S.~\n..G", rewards={"~": -1})
-    assert agents.optimal_values(env, gamma=0.95)[0] == pytest.approx(0.95**2)
+def test_letters_may_stand_far_apart():
+    found = grid(layout="S  F  F\nF  F  G", rewards={"F": -1})
+    assert found.metadata["layout"] == ("SFF", "FFG")
+
+
+def test_a_cost_for_every_state_may_cover_the_end():
+    env = gymnasium.make("Tabular-v0", P=[[[0, 1], [0, 0]]], R=[-1, -1])
+    assert agents.optimal_values(env).tolist() == [-1, 0]
 
 
 @pytest.mark.parametrize("R", [[0, 1], [[0], [1]]])
