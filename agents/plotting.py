@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 import matplotlib
 import numpy as np
@@ -73,7 +74,9 @@ def plot(
     places, lines = mean[x].to_numpy(), rows(mean)
     numeric = places.dtype.kind in "iuf"
     errors = np.zeros_like(lines) if sem is None else rows(sem)
-    rescales = x in ("gamma", *json.loads(result.attrs.get("settings", "{}")).get("env_grid", ()))
+    rescales = x == "gamma"
+    with suppress(ValueError):  # The user may have put other text there.
+        rescales |= x in json.loads(result.attrs.get("settings", "{}")).get("env_grid", ())
     tame = _tame(measure, lines[:, np.argsort(places)] if numeric else lines, rescales)
     # Far off the axes one run dominates, and its band would reach back across the picture.
     errors = np.where((np.abs(lines) > tame) | (errors > tame), np.nan, errors)
@@ -112,7 +115,8 @@ def _tame(measure: str, lines: Floats, rescales: bool) -> float:
         usual = 20 * max(1, peaks.min())
     else:
         return np.inf
-    is_steady = (rescales | (peaks <= 2 * sizes[:, 0])) & (peaks <= 1000 * usual)
+    is_steady = (peaks <= 2 * sizes[:, 0]) | (rescales & (peaks <= 5 * peaks.min()))
+    is_steady &= peaks <= 1000 * usual
     if not 0 < 20 * usual < np.nanmax(np.abs(lines[~is_steady]), initial=0):
         return np.inf
     whole = peaks[is_steady | (peaks <= 5 * usual)]

@@ -103,6 +103,16 @@ def test_errors_that_are_large_because_the_values_are_stay_on_the_axes(ax, measu
     assert agents.plot(found, measure, ax=ax).get_ylim()[1] > found[measure].max()
 
 
+def test_a_line_that_diverges_as_gamma_grows_runs_off(ax):
+    lines = [[0.2, 0.25, 0.3], [0.2, 0.4, 0.6], [0.3, 1, 9]]
+    found = xarray.Dataset(
+        {"rms_error_avg": (("n", "gamma"), lines)},
+        {"n": [1, 2, 3], "gamma": [0.5, 0.9, 1]},
+        {"settings": "my own notes"},
+    )
+    assert 0.6 < agents.plot(found, "rms_error_avg", ax=ax).get_ylim()[1] < 2
+
+
 def test_a_slow_learner_stays_on_the_axes_of_a_late_stretch(ax):
     grid = {"alpha": [0.001, 0.01, 0.02]}
     found = agents.sweep(agents.NStepTD, "RandomWalk5-v0", grid, runs=9, episodes=5000, seed=0)
