@@ -16,7 +16,6 @@ from types import (
     CellType,
     FunctionType,
     MethodType,
-    ModuleType,
     NoneType,
     SimpleNamespace,
 )
@@ -26,7 +25,7 @@ import numpy as np
 from gymnasium import Env, Space
 
 from agents.core.global_state import SEEDED, is_generator, put_back
-from agents.engine.sources import globals_in, is_local, is_ours, names_in
+from agents.engine.sources import globals_in, is_local, is_ours, names_in, references
 
 _CONTAINERS: tuple[Any, ...] = OrderedDict, dict, list, deque, set
 _CALLABLES = partial, property, staticmethod, classmethod, MethodType, BuiltinMethodType
@@ -69,9 +68,11 @@ class Reach:
     def watch(self) -> Callable[[], bool]:
         """Return a function that says whether an array or any other holder has changed since."""
         arrays = [(x, x.tobytes()) for x in self.found.values() if _is_writable(x)]
+        frames = [(x, x.copy()) for x in self.found.values() if is_frame(x)]
         held = [(value, self.held(value)) for value in self.found.values()]
         return lambda: (
             any(array.tobytes() != was for array, was in arrays)
+            or not all(frame.equals(was) for frame, was in frames)
             or any(_differ(self.held(value), was) for value, was in held)
         )
 
@@ -83,6 +84,8 @@ class Reach:
             stack.callback(_refill, kind, value, items, gc.get_referents(value))
         elif _is_writable(value):
             stack.callback(np.copyto, value, value.copy())
+        elif is_frame(value):
+            stack.callback(value.__setstate__, value.copy().__getstate__())
         elif is_generator(value):
             put_back(stack, value)
         elif type(value) is CellType and gc.get_referents(value):
@@ -123,13 +126,17 @@ class Reach:
         """Return its globals and the user's modules that it uses, each with what it names there."""
         if not self._is_users(function.__module__):
             return []
-        names = sorted(names_in(function.__code__))
-        scopes = [_named(function.__globals__, globals_in(function.__code__))]
-        imported = [*filter(is_local, map(sys.modules.get, names))]  # by the function itself
+        code, scope = function.__code__, function.__globals__
+        scopes = [_named(scope, globals_in(code))]
+        imported = [
+            *filter(is_local, map(sys.modules.get, sorted(names_in(code) - {*scopes[0][1]})))
+        ]
+        read = [rest for (name, *rest), _ in references(code) if is_local(scope.get(name))]
+        # A module that is held in a variable may be asked for any of the names.
+        names = sorted(names_in(code) if imported or not all(read) else set().union(*read))
         for _, named in scopes:  # It grows.
             for module in (*named.values(), *imported):
-                is_users = isinstance(module, ModuleType) and self._is_users(module.__name__)
-                if is_users and all(vars(module) is not scope for scope, _ in scopes[1:]):
+                if is_local(module) and all(vars(module) is not known for known, _ in scopes[1:]):
                     scopes.append(_named(vars(module), names))
         return scopes
 
@@ -145,8 +152,13 @@ def _named(scope: Scope, names: Iterable[str]) -> tuple[Scope, Scope]:
 
 
 def is_opaque(value: object) -> bool:
-    """Return whether a value is PyTorch's or pandas', which learning may change for good."""
-    return any(hasattr(type(value), name) for name in ("state_dict", "backward", "iloc"))
+    """Return whether a value is PyTorch's, which learning may change for good."""
+    return any(callable(getattr(type(value), name, None)) for name in ("state_dict", "backward"))
+
+
+def is_frame(value: object) -> bool:
+    """Return whether a value is one of pandas' tables."""
+    return type(value).__name__ in ("Series", "DataFrame") and hasattr(value, "iloc")
 
 
 def is_stream(value: object) -> bool:

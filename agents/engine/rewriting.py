@@ -3,7 +3,7 @@
 import ast
 import dis
 import inspect
-import textwrap
+from contextlib import suppress
 from types import CodeType, FunctionType
 
 PARENT = "_parent_"
@@ -21,13 +21,22 @@ def rewritten(function: FunctionType) -> CodeType:
     has_generator = any(getattr(x, "co_name", "") == "<genexpr>" for x in code.co_consts)
     has_key = ("key",) in code.co_consts and bool({"max", "min"} & {*code.co_names})
     has_axis = ("axis",) in code.co_consts and bool(TAKE_AXIS & {*code.co_names})
-    if not (has_generator or has_key or has_axis or {"super", "errstate"} & {*code.co_names}):
-        return code
+    if has_generator or has_key or {"super", "errstate"} & {*code.co_names}:
+        return _from_source(function)
+    with suppress(OSError):  # Numba may have this call with an axis as it stands.
+        return _from_source(function) if has_axis else code
+    return code
+
+
+def _from_source(function: FunctionType) -> CodeType:
+    code = function.__code__
     # The result is kept on the function, and so reaches a worker that has no source.
     if _gist(code) == vars(function).get("_gist"):
         return function._rewritten  # type: ignore[attr-defined, no-any-return]
-    tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
-    ast.increment_lineno(tree, code.co_firstlineno - 1)
+    source = inspect.getsource(code)
+    is_indented = source[0].isspace()  # Dedenting would fail on a comment at the margin.
+    tree = ast.parse("if 1:\n" * is_indented + source)
+    ast.increment_lineno(tree, code.co_firstlineno - 1 - is_indented)
 
     def compiled() -> CodeType:
         module = compile(ast.fix_missing_locations(tree), code.co_filename, "exec")

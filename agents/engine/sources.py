@@ -4,7 +4,7 @@ import copy
 import dis
 import itertools
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import lru_cache
 from pathlib import PurePath
 from types import CodeType, ModuleType
@@ -52,9 +52,11 @@ def assigned_in(code: CodeType) -> set[str]:
     return {step.argval for step in dis.get_instructions(code) if step.opname == "STORE_ATTR"}
 
 
-def references(code: CodeType) -> Iterator[tuple[list[str], int]]:
-    """Yield each dotted name that starts at a global or a closure's variable, and its line."""
+@lru_cache(1024)
+def references(code: CodeType) -> list[tuple[list[str], int]]:
+    """Return each dotted name that starts at a global or a closure's variable, and its line."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    found = []
     for i, step in enumerate(steps):
         is_free = step.opname == "LOAD_DEREF" and step.argval in code.co_freevars
         if step.opname == "LOAD_GLOBAL" or is_free:
@@ -62,10 +64,8 @@ def references(code: CodeType) -> Iterator[tuple[list[str], int]]:
                 lambda s: s.opname in ("LOAD_ATTR", "LOAD_METHOD"), steps[i + 1 :]
             )
             line = step.positions.lineno if step.positions else None
-            yield [step.argval, *(s.argval for s in rest)], line or code.co_firstlineno
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from references(inner)
+            found.append(([step.argval, *(s.argval for s in rest)], line or code.co_firstlineno))
+    return found + [each for x in code.co_consts if type(x) is CodeType for each in references(x)]
 
 
 class Watch:

@@ -33,12 +33,13 @@ _lowered: set[str] = set()
 class Listed(types.Array):
     """A row that is a list or a tuple in Python, where `+` and `*` do not go entry by entry."""
 
-    def __init__(self, dtype: np.dtype[np.generic]) -> None:
-        super().__init__(_element(dtype), 1, "C", readonly=True, name=f"{dtype} row")
+    def __init__(self, element: types.Type, layout: str = "C") -> None:
+        super().__init__(element, 1, layout, readonly=True, name=f"{element} row, {layout}")
 
-    def copy(self, **changes: object) -> types.Array:
-        """Stay a row when Numba freezes a global."""
-        return self if changes == {"readonly": True} else super().copy(**changes)
+    def copy(self, *args: object, **changes: object) -> types.Array:
+        """Stay a row when sliced, or frozen as a global."""
+        array = super().copy(*args, **changes)
+        return Listed(array.dtype, array.layout) if array.ndim == 1 and not array.mutable else array
 
 
 class ListedRow(np.ndarray[tuple[int], np.dtype[np.generic]]):
@@ -48,7 +49,7 @@ class ListedRow(np.ndarray[tuple[int], np.dtype[np.generic]]):
         return len(self) > 0
 
 
-typeof_impl.register(ListedRow)(lambda row, context: Listed(row.dtype))
+typeof_impl.register(ListedRow)(lambda row, context: Listed(_element(row.dtype)))
 
 
 class Struct(types.Type):
@@ -72,7 +73,7 @@ class Struct(types.Type):
                 dtype, ndim, writable = slot.detail
                 return types.Array(_element(dtype), ndim, "C", not writable)
             case "listed":
-                return Listed(slot.detail)
+                return Listed(_element(slot.detail))
             case "generator":
                 return GENERATOR
             case "objects":

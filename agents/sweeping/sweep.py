@@ -23,6 +23,7 @@ from agents.scoring.scorer import Scorer
 from agents.sweeping.grid import grid_axes, make_axis
 from agents.sweeping.plan import Plan
 from agents.sweeping.source import EnvSource
+from agents.sweeping.succession import Succession
 from agents.sweeping.tasks import Job
 from agents.sweeping.totals import Totals
 from agents.sweeping.variants import Variant, make_variants
@@ -102,6 +103,7 @@ def sweep(
 
     with ExitStack() as probes:
         work: list[tuple[Job, Variant]] = []
+        succession = Succession()
         for number, values in enumerate(problems):
             keywords = fixed | dict(zip((axis.name for axis in env_axes), values, strict=True))
             with own_generators(0):
@@ -114,7 +116,9 @@ def sweep(
             advice = "use every=, fewer settings, or keep_runs=False"
             check_fits(points * (settings * (2 + keep_runs * runs) + 2), advice)
             scorer = Scorer(error_weights, true_values) if episodes else None
-            job = Job(source, budget, seed, keep_runs, keep_values, error_weights, true_values)
+            job = Job(
+                source, budget, seed, keep_runs, keep_values, error_weights, true_values, succession
+            )
             for variant in make_variants(agents, axes, dict(agent_kwargs or {}), source, scorer):
                 places = [place * len(problems) + number for place in variant.places]
                 work.append((job, variant._replace(places=places)))

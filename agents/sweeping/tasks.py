@@ -22,6 +22,7 @@ from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.bulk import bulk_driver
 from agents.sweeping.source import EnvSource
 from agents.sweeping.streams import AGENT, PROBLEM, Streams
+from agents.sweeping.succession import Succession
 from agents.sweeping.variants import Variant
 
 # Some places in the grid, each measure's summary there, and what speaks against those.
@@ -38,6 +39,7 @@ class Job(NamedTuple):
     keep_values: bool
     error_weights: ArrayLike | None
     true_values: object
+    succession: Succession
 
     def books(self, variant: Variant, runs: int) -> Books:
         """Return empty books for a block of runs."""
@@ -126,7 +128,6 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             if hasattr(env.unwrapped, "draw_from"):
                 env.unwrapped.draw_from(streams.seeded(number, PROBLEM), source.redraws)
             agent = variant.make(env, agent_seed)
-            note_table = variant.check_fresh(agent, env)
             truth, before = job.truth(variant, env, agent, scorer)
             cut, obs = source.begin(env, agent, streams, number)
             if variant.width > 1 and not (agent := compiled_calls(variant, agent)):
@@ -138,8 +139,8 @@ def _one_by_one(job: Job, task: Task, report: Report) -> tuple[dict[str, Summary
             are_ours = run.driver.kernel is None
             if not are_ours:
                 python.close()  # Compiled code draws from none of them, so other threads may.
-            found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
-            note_table()
+            with job.succession.watching(agent):
+                found, after = run.finish(lambda done, n=number: report((n + done) / count))  # type: ignore[misc]
             is_untouched = not holds(agent, env)
             names, doubts = [*{*names, *found}], doubts.merged(before).merged(after)
     return _summaries(books, names, variant, count), doubts

@@ -3,7 +3,7 @@
 import inspect
 import itertools
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -18,7 +18,7 @@ from agents.core.settings import describe
 from agents.core.spaces import Env
 from agents.engine.sources import is_ours
 from agents.running.driver import takes_shortcut
-from agents.running.tables import Shown, flat_table, table_name
+from agents.running.tables import flat_table, table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
 from agents.sweeping.grid import Axis
 from agents.sweeping.source import EnvSource
@@ -43,7 +43,6 @@ class Variant(NamedTuple):
     is_shown: bool = False  # whether Python has to read its table, which it does not declare
     kind: Hashable = None  # of its memory, if all that it holds is what it declares
     example: Agent | None = None  # an unused one to copy, if there is room to keep it
-    left: set[int] | None = None  # for a plain class, the hash of what its latest run learned
 
     @property
     def width(self) -> int:
@@ -70,18 +69,6 @@ class Variant(NamedTuple):
     def make(self, env: Env, seed: int) -> Any:
         """Return a new agent."""
         return self.cls(env, **self.settings, **({"seed": seed} if _takes_seed(self.cls) else {}))
-
-    def check_fresh(self, agent: object, env: Env) -> Callable[[], None]:
-        """Refuse an agent that starts with the last run's table. Return what notes its own."""
-        if (left := self.left) is None or (first := _hashed(agent, env)) is None:
-            return lambda: None
-        if first in left:
-            raise ValueError(
-                f"runs must start afresh, and each {describe(self.cls)} takes over the last one's "
-                f"{table_name(agent)}: make that table, or a copy of it, in __init__"
-            )
-        left.clear()
-        return lambda: left.update({_hashed(agent, env) or first} - {first})
 
     def passed(self) -> dict[str, object]:
         """Return the settings that an agent is made with, the constructor's defaults included."""
@@ -137,7 +124,6 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         truth=scorer.truth(env, built, variant.passed()) if scorer else None,
         has_values=table_name(built) == "values",
         takes_lanes=takes_lanes,
-        left=None if isinstance(built, Agent) or not table_name(built) else set(),
     )
     if takes_lanes:
         env.close()
@@ -150,12 +136,6 @@ def _checked(variant: Variant, source: EnvSource, scorer: Scorer | None) -> Vari
         is_shown = variant.has_values and callable(flat_table(built, env))
         return variant._replace(is_shown=is_shown, kind=built._memory.layout, example=built)
     return variant
-
-
-def _hashed(agent: object, env: Env) -> int | None:
-    with suppress(Exception):  # It may be no table at all.
-        return hash(Shown(agent, env)().tobytes())
-    return None
 
 
 def _is_agent(cls: object) -> bool:

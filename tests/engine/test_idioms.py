@@ -100,6 +100,7 @@ class Constants(Noting):
     def learn(self, s, a, r, s2, terminated):
         self.note(self.rng.choice(ARMS) + self.rng.choice(SIZES) + self.MOVES[a] + len(SIZES))
         self.note(max(self.Q[s, b] for b in ARMS) + (s in SIZES) + np.mean(SIZES) + SIZES[-2])
+        self.note(sum(SIZES[1:]) + SIZES[::2][1] + self.pair[1:][0])
         self.Q[s] += self.rng.random(2)
         self.note_all(self.Q.max(axis=1) - np.min(self.Q, -1) + np.mean(self.Q, axis=1))
         self.note_all(
@@ -307,3 +308,23 @@ def test_a_bad_draw_or_shape_is_an_error_either_way(after):
         for s in range(7):
             with pytest.raises(ValueError, match=r"\w"):
                 agent.update(s, 0, 0.0, 0, False, False)
+
+
+SOURCE = """
+import agents
+class Margin(agents.Agent):
+    Q = agents.table("state", "action", start=[1, 2])
+    def choose(self, s):
+# a comment at the margin
+        return int(self.Q.{}) - 2
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("call", "action"), [("sum(axis=1).max()", 1), ("max(axis=1)[0]", 0)])
+def test_an_axis_needs_a_source_only_if_it_is_rewritten(tmp_path, call, action):
+    path, scope = tmp_path / "margin.py", {"__name__": "margin"}
+    if call.startswith("max"):
+        path.write_text(SOURCE.format(call))
+    exec(compile(SOURCE.format(call), path, "exec"), scope)
+    assert modes(lambda: feed(scope["Margin"](walk5()), WIN).act(1)) == [action, action]

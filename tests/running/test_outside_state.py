@@ -289,7 +289,7 @@ def test_a_trial_leaves_no_trace_in_the_users_other_files(write):
     assert counts == {found.length.sum().item()}
 
 
-def test_a_global_pandas_table_is_fed_nothing_made_up():
+def test_a_global_pandas_table_keeps_just_the_real_updates():
     table = pd.Series(np.zeros(7, int))
 
     class Counting(PlainTD):
@@ -297,6 +297,46 @@ def test_a_global_pandas_table_is_fed_nothing_made_up():
             table[obs] += 1
             super().update(obs, *rest)
 
-    with pytest.warns(UserWarning, match="no attribute gamma.*share a Series"):
-        found = agents.train(Counting(env := walk5(), seed=0), env, episodes=3, seed=0)
+    found = agents.train(Counting(env := walk5(), seed=0), env, episodes=3, seed=0)
+    assert "rms_error" in found
     assert table.sum() == found.length.sum()
+    table[:] = 0
+    paid(Counting)
+    assert table.sum() == 6
+
+
+def test_new_tables_that_are_alike_by_chance_are_not_shared():
+    class Recalling(PlainTD):
+        def __init__(self, env, seed):
+            super().__init__(env, seed=seed)
+            self.values = self.rng.integers(2, size=1)
+
+        def update(self, *step):
+            self.values[0] ^= 1
+
+    assert len(paid(Recalling, backend="sequential", runs=50)) == 50
+
+
+class Asserting(PlainTD):
+    def __init__(self, env, home, seed):
+        super().__init__(env, seed=seed)
+        self.home = home
+
+    def act(self, obs):
+        assert obs == 0
+        return int(os.getpid() != self.home)
+
+
+@pytest.mark.usefixtures("new_workers")
+def test_what_is_only_read_or_only_named_alike_keeps_the_workers(write):
+    assert paid(Asserting, agent_kwargs={"home": os.getpid()}) == [1] * 6
+    text = """
+        import enum, itertools, numpy as np, pandas as pd
+        count, arm = itertools.count(), np.random.default_rng(0)
+        ARMS, SIZES = pd.Series([5]), {name: len(name) for name in {"a", "bc", "def", "ghij"}}
+        Move = enum.IntEnum("Move", "backward forward")
+        def pick(): return ARMS[0] + SIZES["a"] + Move.backward
+    """
+    write("utils", text)
+    mine = write("mine", PULLER.format(f"self.arm = utils.pick() * {ELSEWHERE} + self.count"))
+    assert paid(mine.Puller) == [7] * 6
