@@ -663,3 +663,15 @@ def test_a_schedule_gives_what_it_would_for_a_whole_number(f):
     agent = EpsilonGreedy(env, epsilon=agents.Schedule(f))
     train(agent, env, steps=250)
     assert agent.epsilon == pytest.approx(f(250), rel=1e-12, abs=0)
+
+
+def test_a_compiled_sweep_asks_a_schedule_for_no_more_than_its_runs_need():
+    asked = []
+
+    def falling(t):
+        asked.append(len(t))
+        return 1 / t
+
+    work = {"runs": 4, "steps": 70_000, "seed": 0, "n_jobs": 1}
+    sweep(partial(EpsilonGreedy, epsilon=agents.Schedule(falling)), "GaussianBandit-v0", **work)
+    assert max(asked) == 70_000

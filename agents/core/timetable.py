@@ -21,12 +21,17 @@ class Timetable:
     def __reduce__(self) -> tuple[type, tuple[Setting, Schedule]]:
         return Timetable, (self._setting, self.schedule)
 
-    def covering(self, low: int, high: int) -> tuple[int, Floats]:
+    def foresee(self, unit: str, size: int) -> None:
+        """Work out at once just what runs of this length need."""
+        if unit == self.schedule.per and size <= _FROM_THE_START:
+            self.covering(1, size, ahead=False)
+
+    def covering(self, low: int, high: int, ahead: bool = True) -> tuple[int, Floats]:
         """Return a first count and the values from there, past `high` if the schedule allows."""
         first, values = self._stretch
         if first <= low and high < first + len(values):
             return first, values
-        last = high + int(np.clip(7 * high, *_AHEAD))
+        last = high + ahead * int(np.clip(7 * high, *_AHEAD))
         first = 1 if last <= _FROM_THE_START else low
         with np.errstate(all="ignore"):
             values = self._values(np.arange(first, last + 1), high)

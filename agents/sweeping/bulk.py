@@ -24,6 +24,8 @@ def bulk_driver(
 ) -> Driver:
     """Return the driver of so many runs. Its `kernel` is None if they cannot be compiled."""
     pattern = variant.example or variant.make(source.probe, 0)
+    for timetable in pattern._timetables.values():
+        timetable.foresee("step" if books.by_step else "episode", books.size)
     truth = variant.truth if isinstance(variant.truth, Truth) else None
     # Runs of equal length stay in step, so they are tallied in order even as they take turns.
     is_long = books.by_step and count * books.size >= _WORTH_TURNS
