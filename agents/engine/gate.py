@@ -106,7 +106,7 @@ def _compile(
     try:
         return Kernel(program.compile(function, examples, releases_gil), "", program.watch, program)
     except CompileError as error:
-        return Kernel(None, str(error), program.watch)
+        return Kernel(None, str(error), program.watch.keep_kinds())
     finally:
         if collects:
             gc.enable()

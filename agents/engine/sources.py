@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import PurePath
 from types import CodeType, ModuleType
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -73,6 +73,7 @@ class Watch:
 
     def __init__(self) -> None:
         self.seen: list[tuple[Callable[..., object], tuple[object, ...], object]] = []
+        self._same = _same
 
     def read(self, getter: Callable[..., object], *arguments: object) -> object:
         """Return `getter(*arguments)`, and remember it."""
@@ -81,10 +82,15 @@ class Watch:
         self.seen.append((getter, arguments, frozen))
         return value
 
+    def keep_kinds(self) -> Self:
+        """From now on watch only the kinds of data, as other numbers would mend no fault."""
+        self._same = _same_kind
+        return self
+
     def has_changed(self) -> bool:
         """Return whether any would now read otherwise."""
         for getter, arguments, frozen in self.seen:
-            if (value := getter(*arguments)) is not frozen and not _same(value, frozen):
+            if (value := getter(*arguments)) is not frozen and not self._same(value, frozen):
                 return True
         return False
 
@@ -93,6 +99,12 @@ def _frozen(value: Any) -> object:
     if isinstance(value, tuple) and any(_frozen(x) is not x for x in value):
         return copy.deepcopy(value)
     return value.copy() if type(value) in (np.ndarray, list) else value
+
+
+def _same_kind(a: Any, b: Any) -> bool:
+    if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
+        return (a.dtype, a.ndim) == (b.dtype, b.ndim)
+    return (type(a) is type(b) and isinstance(a, int | float | list | np.generic)) or _same(a, b)
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import agents
 from agents import table
+from agents.engine import gate
 
 ARMS, SIZES, NAMES = [0, 1], [1, 0.5, 4], ["left", "right"]
 
@@ -328,3 +329,21 @@ def test_an_axis_needs_a_source_only_if_it_is_rewritten(tmp_path, call, action):
         path.write_text(SOURCE.format(call))
     exec(compile(SOURCE.format(call), path, "exec"), scope)
     assert modes(lambda: feed(scope["Margin"](walk5()), WIN).act(1)) == [action, action]
+
+
+def test_a_rule_that_changes_its_globals_is_not_compiled_for_each_run(monkeypatch):
+    tries, real, log, visits = [], gate._compile, [], np.zeros(7)
+    monkeypatch.setattr(gate, "_compile", lambda *given: tries.append(1) or real(*given))
+
+    class Logging(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            visits[s] += 1
+            note(r)
+
+    def note(r):
+        log.append(r)
+
+    with compiling(0), pytest.warns(UserWarning, match="goes on in Python"):
+        agents.sweep(Logging, "RandomWalk5-v0", runs=9, steps=3, n_jobs=1)
+    assert len(log) == visits.sum() == 27
+    assert len(tries) <= 2
