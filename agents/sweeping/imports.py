@@ -66,7 +66,6 @@ def _label(value: Any) -> str:
     if type(value) in (tuple, frozenset, dict):
         return _text(value, type(value) is not tuple)
     if type(value) is FunctionType:
-        return value.__qualname__ + _label(value.__code__) * is_local(
-            sys.modules.get(value.__module__)
-        )
+        is_own = is_local(sys.modules.get(value.__module__))
+        return value.__qualname__ + (_label(value.__code__) if is_own else "")
     return value.__qualname__ if isinstance(value, type) else type(value).__qualname__

@@ -28,8 +28,8 @@ class Succession:
                 f"runs must start afresh, and each {describe(type(agent))} takes over the last "
                 f"one's {table_name(agent)}: make that table, or a copy of it, in __init__"
             )
-        if first:
-            self._latest = agent, _contents(agent)
+        if first:  # A run that learned nothing leaves what a fresh table holds too.
+            self._latest = (None, None) if (last := _contents(agent)) == first else (agent, last)
 
 
 def _contents(agent: object) -> bytes | None:

@@ -258,7 +258,7 @@ def test_a_global_table_that_each_run_clears_is_as_good_as_a_new_one():
             self.values, self.gamma, table[:] = table, 1.0, 0
 
     found = [
-        agents.sweep(cls, "RandomWalk5-v0", runs=4, episodes=9, seed=0).rms_error
+        agents.sweep(cls, "RandomWalk5-v0", runs=20, episodes=1, seed=0).rms_error
         for cls in (Clearing, PlainTD)
     ]
     assert_array_equal(*found)
