@@ -77,8 +77,8 @@ def _in_expression(
     rows = {type(x) for x in args if isinstance(x, types.Array)}
     is_index = "index" in parts and isinstance(kinds.get(str(parts["index"])), Listed)
     is_sum = rows == {Listed} and "binop" in expr.op and function is not operator.contains
-    is_method = expr.op == "getattr" and isinstance(kinds[expr.value.name], Listed)
-    if is_index or is_sum or is_method or (rows == {Listed} and function is bool):
+    is_copy = parts.get("attr") == "copy" and isinstance(kinds[expr.value.name], Listed)
+    if is_index or is_sum or is_copy or (rows == {Listed} and function is bool):
         yield "a list or a tuple would act as an array: make it an array"
     in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
     if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):

@@ -104,7 +104,9 @@ def _frozen(value: Any) -> object:
 def _same_kind(a: Any, b: Any) -> bool:
     if isinstance(a, np.ndarray) and isinstance(b, np.ndarray):
         return (a.dtype, a.ndim) == (b.dtype, b.ndim)
-    return (type(a) is type(b) and isinstance(a, int | float | list | np.generic)) or _same(a, b)
+    if type(a) is type(b) and isinstance(a, int | float | list | np.generic):
+        return bool(a) == bool(b)  # A flag may switch the faulty line off.
+    return _same(a, b)
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -21,6 +21,7 @@ class Noting(agents.Agent):
 
     k: int = 3
     pair: tuple = (3, 1)
+    rates: list = [1, 2]  # noqa: RUF012
     cap: float | None = None
     total = 0
     x, Q = table(40, start=np.arange(40) % 7 - 2.0), table("state", "action", start=[1, 2])
@@ -101,7 +102,7 @@ class Constants(Noting):
     def learn(self, s, a, r, s2, terminated):
         self.note(self.rng.choice(ARMS) + self.rng.choice(SIZES) + self.MOVES[a] + len(SIZES))
         self.note(max(self.Q[s, b] for b in ARMS) + (s in SIZES) + np.mean(SIZES) + SIZES[-2])
-        self.note(sum(SIZES[1:]) + SIZES[::2][1] + self.pair[1:][0])
+        self.note(sum(SIZES[1:]) + SIZES[::2][1] + self.pair[1:][0] + np.asarray(self.pair).sum())
         self.Q[s] += self.rng.random(2)
         self.note_all(self.Q.max(axis=1) - np.min(self.Q, -1) + np.mean(self.Q, axis=1))
         self.note_all(
@@ -220,6 +221,10 @@ def copied_list(self):
     self.x[0] = len(ARMS.copy() * 2)
 
 
+def copied_setting(self):
+    self.x[0] = len(self.rates.copy() * 2)
+
+
 def true_list(self):
     self.x[0] = 9 if ARMS else 0
 
@@ -249,6 +254,7 @@ def global_list(self):
         (joined_slices, "make it an array"),
         (joined_lists, "make it an array"),
         (copied_list, "ARMS is a list"),
+        (copied_setting, "make it an array"),
         (true_list, "make it an array"),
     ],
 )
@@ -347,3 +353,18 @@ def test_a_rule_that_changes_its_globals_is_not_compiled_for_each_run(monkeypatc
         agents.sweep(Logging, "RandomWalk5-v0", runs=9, steps=3, n_jobs=1)
     assert len(log) == visits.sum() == 27
     assert len(tries) <= 2
+
+
+@pytest.mark.slow
+def test_a_class_compiles_once_a_flag_has_switched_its_fault_off():
+    debug = True
+
+    class Checking(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            if debug:
+                np.testing.assert_array_less(0, s)
+
+    with compiling(0), pytest.warns(UserWarning, match="goes on in Python"):
+        feed(Checking(walk5()), WIN)
+    debug = False
+    assert modes(lambda: feed(Checking(walk5()), WIN).count) == [0, 0]
