@@ -32,7 +32,8 @@ _CALLABLES = partial, property, staticmethod, classmethod, MethodType, BuiltinMe
 _HOLDERS = *_CONTAINERS, *_CALLABLES, tuple, CellType, SimpleNamespace
 _ATOMS = {int, float, bool, str, NoneType, np.int64, np.float64}
 _UNSEEN = io.IOBase, np.random.SeedSequence, np.random.BitGenerator  # `watch` misses their changes.
-_CACHES = "__slotnames__", "__annotations__"  # Python adds these to a class that is only read.
+# Python writes these into a class by itself, and a dataclass's text may hold an address.
+_GENERATED = "__slotnames__", "__annotations__", "__doc__"
 _LONG = 1000
 
 Scope = dict[str, object]
@@ -112,7 +113,7 @@ class Reach:
                 named += [space.np_random for space in spaces if isinstance(space, Space)]
             return [*named, *(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__]
         if isinstance(value, type):
-            members = [member for name, member in vars(value).items() if name not in _CACHES]
+            members = [member for name, member in vars(value).items() if name not in _GENERATED]
             return [*members, *value.__bases__] if self._is_users(value.__module__) else []
         is_users = self._is_users(type(value).__module__)
         if is_users and type(value).__dictoffset__:
@@ -181,7 +182,7 @@ def _refill(kind: Any, container: object, items: list[object], referents: list[o
 
 
 def _rebind(cls: type, members: dict[str, object]) -> None:
-    for name in vars(cls).keys() - {*members, *_CACHES}:
+    for name in vars(cls).keys() - {*members, *_GENERATED}:
         delattr(cls, name)
     for name, member in members.items():
         if vars(cls).get(name) is not member:

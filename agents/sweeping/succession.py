@@ -1,8 +1,10 @@
 """Noticing a plain class whose instances share one table, so that its runs are not independent."""
 
-import pickle
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
 
 from agents.core.agent import Agent
 from agents.core.settings import describe
@@ -13,7 +15,7 @@ class Succession:
     """Keeps the latest learner, and what its table held at the end of its run."""
 
     def __init__(self) -> None:
-        self._latest: tuple[object, bytes | None] = None, None
+        self._latest: tuple[object, dict[object, object]] = None, {}
 
     def __reduce__(self) -> tuple[type, tuple[()]]:
         return Succession, ()
@@ -21,20 +23,31 @@ class Succession:
     @contextmanager
     def watching(self, agent: object) -> Iterator[None]:
         """Refuse a run that starts from the last one's table, and changes it."""
-        (earlier, left), first = self._latest, _contents(agent)
+        (earlier, left), first = self._latest, _entries(agent)
         yield
-        if first and first == left != _contents(earlier):
+        # Merely reading a `defaultdict` adds entries, so only those that it had count.
+        if first and first == left and not left.items() <= _entries(earlier).items():
             raise ValueError(
                 f"runs must start afresh, and each {describe(type(agent))} takes over the last "
                 f"one's {table_name(agent)}: make that table, or a copy of it, in __init__"
             )
-        if first:  # A run that learned nothing leaves what a fresh table holds too.
-            self._latest = (None, None) if (last := _contents(agent)) == first else (agent, last)
+        # A run that learned nothing leaves what a fresh table holds too.
+        self._latest = (None, {}) if (last := _entries(agent)) == first else (agent, last)
 
 
-def _contents(agent: object) -> bytes | None:
+def _entries(agent: object) -> dict[object, object]:
     with suppress(Exception):  # It may be no table at all.
         if name := not isinstance(agent, Agent) and table_name(agent):
-            table = getattr(agent, name)
-            return pickle.dumps([*table.items()] if isinstance(table, Mapping) else table)
-    return None
+            return dict(_flat(getattr(agent, name), ()))
+    return {}
+
+
+def _flat(table: Any, path: tuple[object, ...]) -> Iterator[tuple[object, object]]:
+    if not isinstance(table, Mapping):
+        yield path, np.asarray(table, float).tobytes()
+        return
+    for key, entry in table.items():
+        if isinstance(entry, float):
+            yield (path, key), entry
+        else:
+            yield from _flat(entry, (path, key))

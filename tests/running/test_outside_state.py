@@ -5,6 +5,8 @@ import os
 import sys
 import textwrap
 import threading
+from collections import defaultdict
+from functools import partial
 
 import gymnasium
 import joblib
@@ -305,6 +307,28 @@ def test_a_global_pandas_table_keeps_just_the_real_updates():
     assert table.sum() == 6
 
 
+@pytest.mark.parametrize("new_row", [partial(np.zeros, 2), partial(defaultdict, float)])
+def test_a_shared_dict_may_be_read_and_not_learned(new_row):
+    class Reading:
+        def __init__(self, env, q, alpha, seed):
+            self.q, self.alpha, self.rng = q, alpha, np.random.default_rng(seed)
+
+        def act(self, obs):
+            return self.rng.integers(2)
+
+        def update(self, obs, action, *rest):
+            self.q[obs][action] += self.alpha
+
+    def run(alpha):
+        settings = {"q": (q := defaultdict(new_row)), "alpha": alpha}
+        agents.sweep(Reading, "RandomWalk19-v0", runs=20, steps=9, seed=0, agent_kwargs=settings)
+        return q
+
+    assert len(run(0)) > 9
+    with pytest.raises(ValueError, match="takes over the last one's q"):
+        run(1)
+
+
 def test_new_tables_that_are_alike_by_chance_are_not_shared():
     class Recalling(PlainTD):
         def __init__(self, env, seed):
@@ -331,11 +355,13 @@ class Asserting(PlainTD):
 def test_what_is_only_read_or_only_named_alike_keeps_the_workers(write):
     assert paid(Asserting, agent_kwargs={"home": os.getpid()}) == [1] * 6
     text = """
-        import enum, itertools, numpy as np, pandas as pd
+        import dataclasses, enum, itertools, numpy as np, pandas as pd
         count, arm = itertools.count(), np.random.default_rng(0)
         ARMS, SIZES = pd.Series([5]), {name: len(name) for name in {"a", "bc", "def", "ghij"}}
         Move = enum.IntEnum("Move", "backward forward")
-        def pick(): return ARMS[0] + SIZES["a"] + Move.backward
+        @dataclasses.dataclass
+        class Options: rule: object = lambda x: x
+        def pick(): return Options().rule(ARMS[0] + SIZES["a"] + Move.backward)
     """
     write("utils", text)
     mine = write("mine", PULLER.format(f"self.arm = utils.pick() * {ELSEWHERE} + self.count"))
