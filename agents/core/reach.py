@@ -5,6 +5,7 @@ Other libraries' objects are not looked into.
 
 import gc
 import io
+import math
 import operator
 import sys
 from collections import OrderedDict, deque
@@ -34,7 +35,7 @@ _ATOMS = {int, float, bool, str, NoneType, np.int64, np.float64}
 _UNSEEN = io.IOBase, np.random.SeedSequence, np.random.BitGenerator  # `watch` misses their changes.
 # Python writes these into a class by itself, and a dataclass's text may hold an address.
 _GENERATED = "__slotnames__", "__annotations__", "__doc__"
-_LONG = 1000
+_LONG = 1000  # Beyond so many entries, tuples are taken for records, as in a log.
 
 Scope = dict[str, object]
 
@@ -45,10 +46,12 @@ class Reach:
     Args:
         roots: Where to start.
         homes: Modules that count as the user's, beside `__main__` and those that are not installed.
-        entries: The size of a table. A list that is longer, and long, is a log of closed records.
+        entries: The size of a table. A much longer list is a log, whose records are not followed.
     """
 
-    def __init__(self, roots: Iterable[object], homes: Iterable[str], entries: int = 0) -> None:
+    def __init__(
+        self, roots: Iterable[object], homes: Iterable[str], entries: float = math.inf
+    ) -> None:
         self._homes = {"__main__", *homes}
         self.found: dict[int, Any] = {}
         waiting = list(roots)

@@ -152,6 +152,15 @@ def test_a_list_setting_is_new_in_each_agent():
     assert [len(feed(FillsASetting(walk5()), WIN).seen) for _ in range(2)] == [3, 3]
 
 
+class LongTable(QLearning):
+    def __init__(self, env):
+        super().__init__(env)
+        self.seen = [[0, 0] for _ in range(2000)]
+
+    def learn(self, s, a, r, s2, terminated):
+        self.seen[s][a] += 1
+
+
 class Halving(QLearning):
     def finish(self, s, terminated):
         self.epsilon /= 2
@@ -162,6 +171,7 @@ class Halving(QLearning):
     [
         (Listing, "must keep seen in a table"),
         (FillsASetting, "must keep seen in a table"),
+        (LongTable, "must keep seen in a table"),
         (Tallying, "must keep seen in a table"),
         (partial(Halving, epsilon=Schedule(lambda t: 1 / t)), "cannot both assign epsilon"),
     ],
