@@ -44,14 +44,10 @@ def lanes_kept_apart(agent: Any) -> Iterator[None]:
 
 def _watches(agent: Any, names: set[str]) -> dict[str, Callable[[], bool]]:
     """Return, for each of these attributes that holds data, what says whether it has changed."""
-    cls = type(agent)
+    cls, homes = type(agent), homes_of(type(agent))
     held = {k: v for base in cls.__mro__[::-1] for k, v in vars(base).items()}
     held |= agent._settings | vars(agent)
-    return {
-        k: Reach([v], homes_of(cls)).watch()
-        for k, v in held.items()
-        if k in names and not callable(v)
-    }
+    return {k: Reach([v], homes).watch() for k, v in held.items() if k in names and not callable(v)}
 
 
 def overruled_schedules(agent: Any) -> list[str]:

@@ -23,8 +23,9 @@ def rewritten(function: FunctionType) -> CodeType:
     has_axis = ("axis",) in code.co_consts and bool(TAKE_AXIS & {*code.co_names})
     if has_generator or has_key or {"super", "errstate"} & {*code.co_names}:
         return _from_source(function)
-    with suppress(OSError):  # Numba may have this call with an axis as it stands.
-        return _from_source(function) if has_axis else code
+    if has_axis:
+        with suppress(OSError):  # Numba may have this call as it stands.
+            return _from_source(function)
     return code
 
 

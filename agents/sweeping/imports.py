@@ -27,13 +27,12 @@ def imported_names(reach: Reach) -> list[Name]:
             names.add((value.__module__, value.__qualname__.partition(".")[0]))
         for scope, named in reach.scopes(value)[1:] if type(value) is FunctionType else ():
             names.update((str(scope["__name__"]), name) for name in named)
-    modules = {name: sys.modules.get(name[0]) for name in names}
+    return sorted(name for name in names if _is_comparable(sys.modules.get(name[0])))
+
+
+def _is_comparable(module: object) -> bool:
     # Another loader, such as pytest's, compiles other code than a worker's would.
-    return sorted(
-        name
-        for name, module in modules.items()
-        if is_local(module) and type(module.__loader__) is SourceFileLoader  # type: ignore[union-attr]
-    )
+    return is_local(module) and type(vars(module).get("__loader__")) is SourceFileLoader
 
 
 def digest(names: list[Name]) -> bytes:

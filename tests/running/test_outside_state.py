@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import random
 import sys
 import textwrap
 import threading
@@ -185,6 +186,15 @@ def test_workers_make_an_id_as_it_is_now(write, monkeypatch, env):
     write("paying", text.format(22, ELSEWHERE))
     with pytest.warns(UserWarning, match="import differs.*paying"):
         assert paid(agents.UCB, env, env_kwargs={}) == [22] * 6
+
+
+@pytest.mark.parametrize("source", [random.randrange, np.random.randint])
+def test_a_scripts_own_name_for_a_global_draw_is_seeded_on_workers(source):
+    class Drawing(PlainTD):
+        def act(self, obs):
+            return source(1000)
+
+    assert paid(Drawing) == paid(Drawing, backend="sequential")
 
 
 def test_runs_are_taken_back_from_the_first_that_changes_what_they_share():
