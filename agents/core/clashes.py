@@ -7,6 +7,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
+from agents.core.aliases import check_aliases
 from agents.core.reach import Reach, homes_of
 from agents.engine.sources import assigned_in, is_ours, names_in
 
@@ -21,6 +22,13 @@ def check_private_names(cls: type) -> None:
     for base in filter(is_ours, cls.__mro__ if own else ()):
         for name in sorted(own & _defined(base)):
             raise TypeError(f"{cls.__name__} must rename {name}, which agents use themselves")
+
+
+def check_tables(cls: Any) -> None:
+    """Refuse a user's class whose methods would lose entries by assigning a table."""
+    members = [x for base in cls.__mro__ if not is_ours(base) for x in vars(base).values()]
+    axes = {name: len(x.axes) for name, x in cls._fields.items() if getattr(x, "axes", ())}
+    check_aliases([code for member in members for code in _code_of(member)], axes)
 
 
 @contextmanager

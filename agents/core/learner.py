@@ -54,6 +54,7 @@ class Learner(Part):
         bodies.make_settings(cls, has_constructor)
         cls._is_ours = is_ours(cls)
         super().__init_subclass__()
+        clashes.check_tables(cls)
         cls._declared = {k: v for k, v in cls._fields.items() if isinstance(v, Setting)}
         cls.__signature__ = None if has_constructor else bodies.signature(cls._declared)  # type: ignore[attr-defined]
 

@@ -2,9 +2,10 @@
 
 import ast
 import dis
-import inspect
 from contextlib import suppress
 from types import CodeType, FunctionType
+
+from agents.engine.sources import syntax_of
 
 PARENT = "_parent_"
 TAKE_AXIS = {"max", "min", "mean"}
@@ -34,10 +35,7 @@ def _from_source(function: FunctionType) -> CodeType:
     # The result is kept on the function, and so reaches a worker that has no source.
     if _gist(code) == vars(function).get("_gist"):
         return function._rewritten  # type: ignore[attr-defined, no-any-return]
-    source = inspect.getsource(code)
-    is_indented = source[0].isspace()  # Dedenting would fail on a comment at the margin.
-    tree = ast.parse("if 1:\n" * is_indented + source)
-    ast.increment_lineno(tree, code.co_firstlineno - 1 - is_indented)
+    tree = syntax_of(code)
 
     def compiled() -> CodeType:
         module = compile(ast.fix_missing_locations(tree), code.co_filename, "exec")

@@ -1,7 +1,9 @@
 """Reading what a function refers to, and noticing when that changes."""
 
+import ast
 import copy
 import dis
+import inspect
 import itertools
 import sys
 from collections.abc import Callable
@@ -31,6 +33,14 @@ def is_local(module: object) -> bool:
 def _is_local(package: str, path: str) -> bool:
     is_installed = {"site-packages", "dist-packages"} & set(PurePath(path).parts)
     return not (is_installed or package in (*_OURS, "__main__", *sys.stdlib_module_names))
+
+
+def syntax_of(code: CodeType) -> ast.Module:
+    """Return a function's source as a tree, with its file's line numbers, or raise `OSError`."""
+    source = inspect.getsource(code)
+    is_indented = source[0].isspace()  # Dedenting would fail on a comment at the margin.
+    tree = ast.parse("if 1:\n" * is_indented + source)
+    return ast.increment_lineno(tree, code.co_firstlineno - 1 - is_indented)
 
 
 @lru_cache(1024)

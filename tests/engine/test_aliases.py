@@ -1,0 +1,86 @@
+"""A method means on an agent what it would on an ordinary object, or its class is refused."""
+
+import runpy
+import textwrap
+
+import numpy as np
+import pytest
+from helpers import walk5
+from numpy.testing import assert_array_equal
+
+import agents
+
+RULES = """
+class Rules:
+    def learn(self, s, a, r, s2, terminated):
+{}
+    def decay(self):
+        self.halve()
+    def halve(self):
+        self.V = self.V / 2
+"""
+LOSING = [
+    "old = self.V; self.V = self.V + 1; self.W += self.V - old",
+    "row = self.Q[s]; self.Q = self.Q + 1; self.V[0] = row[a]",
+    "part = self.V[1:]; self.V = 3 * self.V; self.W[1:] = part",
+    "column = self.Q[:, a]; other = column; self.Q = -self.Q; self.W += other",
+    "self.V, self.W = self.W, self.V",
+    "spare = self.V; self.V = self.W; self.W = spare",
+    "old, self.V = self.V, self.V + 1; self.W += old",
+    "self.V, old = self.V + 1, self.V; self.W += old",
+    "old = self.V; self.decay(); self.W += old",
+    "old = self.V\nif r: self.V = self.V + 1\nself.W += old",
+    "old = self.V\nfor _ in range(2): self.W += old; self.V = self.V + 1",
+    "old = self.V; self.V = self.V + 1; old += 1",
+    "log = []; log.append((s, self.V)); self.V = self.V + 1; self.W += log[0][1]",
+    "self.last = self.V; self.decay(); self.W += self.last",
+]
+KEEPING = [
+    "old = self.V.copy(); self.V = self.V + 1; self.W += self.V - old",
+    "old = self.V; self.V += 1; self.W += old",
+    "old = self.V; self.V = old + 1",
+    "v = self.V[s]; q = self.Q[s][a]; self.decay(); self.Q = self.Q + 1; self.W[0] = v + q",
+    "v = self.V; v += 1; self.V = v; self.W += v",
+    "v = self.V; self.V = v + 1; v = self.V; v[0] = 3",
+    "v = self.V; v = v + 1; self.V = v; self.W += v",
+    "v = self.V\nif not r: self.V = v + 1\nelse: v[0] = 9",
+    "v = self.V\nif not r: self.V = v + 1; return\nv[0] = 9",
+    "v = self.V; self.decay(); self.W[0] = sum(v for v in (1, 2))",
+    "for _ in range(2): v = self.V; self.W += v; self.V = v + 1",
+    "self.V, self.W = self.W.copy(), self.V.copy()",
+    "self.W = self.V; self.V = self.V + 1",
+    "big = self.Q[self.V > 2]; self.Q = -self.Q; self.W[0] = big.sum()",
+    "log = []; log.append(self.W); log.append(self.V[0]); self.W[0] = log[1]",
+]
+
+
+class Tables(agents.Agent):
+    V, W, Q = agents.table("state"), agents.table("state"), agents.table("state", "action")
+
+
+def rules_of(body, folder):
+    (file := folder / "rules.py").write_text(RULES.format(textwrap.indent(body, " " * 8)))
+    return runpy.run_path(str(file))["Rules"]
+
+
+def learned(rules, learner):
+    learner.V, learner.W = np.arange(7.0), np.ones(7)
+    learner.Q = np.arange(14.0).reshape(7, 2)
+    rules.learn(learner, 2, 1, 1.0, 3, False)
+    return np.column_stack([learner.V, learner.W, learner.Q])
+
+
+@pytest.mark.parametrize("body", LOSING)
+def test_a_method_that_would_lose_old_entries_is_refused(body, tmp_path):
+    rules, unchecked = rules_of(body, tmp_path), Tables(walk5())
+    unchecked.decay = lambda: rules.halve(unchecked)
+    assert (learned(rules, rules()) != learned(rules, unchecked)).any()
+    with pytest.raises(TypeError, match=r"line [456] of .*rules.py: assigning self.*\.copy\(\)"):
+        type("Mine", (rules, Tables), {})
+
+
+@pytest.mark.parametrize("body", KEEPING)
+def test_any_other_method_does_as_on_an_ordinary_object(body, tmp_path):
+    rules = rules_of(body, tmp_path)
+    agent = type("Mine", (rules, Tables), {})(walk5())
+    assert_array_equal(learned(rules, agent), learned(rules, rules()))
