@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import chain
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from gym_randomwalk.arrays import Floats
 from gym_randomwalk.rendering.display import Display
@@ -16,18 +16,26 @@ METADATA: dict[str, Any] = {"render_modes": _MODES, "render_fps": 8}
 METADATA["step_is_dynamics"] = True  # which lets `agents` compile a single environment
 
 
-class Problem(Protocol):
+class Problem:
     """The one definition of a problem, from which both forms and the model are made."""
 
     n_observations: int
     n_actions: int
-    metadata: dict[str, object]
+    metadata: dict[str, Any]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        # The dynamics, the model and the other keywords would each follow a change only in part.
+        if hasattr(self, "is_published"):
+            raise AttributeError(f"{name} is fixed: make another environment, by its keywords")
+        object.__setattr__(self, name, value)
 
     def model(self) -> Model:
         """Return the toy-text model, or raise `AttributeError` with the reason for having none."""
+        raise NotImplementedError
 
     def start_distribution(self) -> Floats:
         """Return the chance of each first observation."""
+        raise NotImplementedError
 
 
 ProblemT = TypeVar("ProblemT", bound=Problem)
@@ -48,7 +56,7 @@ class Published(Generic[ProblemT]):
     def _publish(self, problem: ProblemT, render_mode: str | None) -> None:
         if render_mode is not None and render_mode not in _MODES:
             raise ValueError(f"render_mode must be None or one of {_MODES}, got {render_mode!r}")
-        self.problem = problem
+        self.problem, problem.is_published = problem, True
         self.render_mode = render_mode
         # A copy, because Gymnasium 1.1's vector classes write to it.
         self.metadata = METADATA | problem.metadata

@@ -21,14 +21,15 @@ def copied(value: object, state: list[object]) -> object:
     """Return a copy of dynamics that shares only read-only arrays. List all that may change."""
     twin = copy.copy(value)
     state.append(twin)
+    held = vars(twin)
     for name, entry in vars(value).items():
         if name == "problem_rng":
-            setattr(twin, name, Generator(blank()))
+            held[name] = Generator(blank())
         elif isinstance(entry, np.ndarray) and entry.flags.writeable:
-            setattr(twin, name, entry.copy())
-            state.append(getattr(twin, name))
+            held[name] = entry.copy()
+            state.append(held[name])
         elif is_plain(entry):
-            setattr(twin, name, copied(entry, state))
+            held[name] = copied(entry, state)
     return twin
 
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from gym_randomwalk._checks import MAX_MEANS, MAX_STEPS, MAX_TRANSITIONS, at_most, flag, real, whole
 from gym_randomwalk.arrays import Floats, Ints
-from gym_randomwalk.problem import Model
+from gym_randomwalk.problem import Model, Problem
 
 # Keeps the arms of arms_seed=k independent of the noise of reset(seed=k).
 _ARMS_STREAM = int.from_bytes(b"arms")
@@ -63,7 +63,7 @@ def _by_inversion(mean: float, ratios: tuple[float, ...], u: float) -> float:
     return count if 2 * mean <= trials else trials - count
 
 
-class Arms:
+class Arms(Problem):
     """The expected reward of each arm in each context, and how it is drawn and changes."""
 
     drift: float

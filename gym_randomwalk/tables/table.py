@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from gym_randomwalk._checks import MAX_SIZE, MAX_TRANSITIONS, at_most, real, whole
 from gym_randomwalk.arrays import Flags, Floats, Ints
-from gym_randomwalk.problem import Model
+from gym_randomwalk.problem import Model, Problem
 
 
 def check_size(n_states: int, n_actions: int, outcomes: int = 0) -> None:
@@ -38,7 +38,7 @@ def pick(edges: Floats, low: int, high: int, u: float) -> int:
     return low
 
 
-class Table:
+class Table(Problem):
     """A finite Markov decision process, which `TabularEnv` describes.
 
     Args:

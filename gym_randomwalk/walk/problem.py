@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from gym_randomwalk._checks import MAX_STEPS, MAX_TRANSITIONS, at_most, real, whole
 from gym_randomwalk.arrays import Floats
-from gym_randomwalk.problem import Model, Published
+from gym_randomwalk.problem import Model, Problem, Published
 
 # n_states, left_reward, right_reward, step_reward
 Layout = tuple[int, float, float, float]
@@ -29,7 +29,7 @@ def distance(action: int, u: float, v: float, slip: float, max_jump: int) -> int
     return (1 if (action == 1) != (u < slip) else -1) * (1 + int(v * max_jump))
 
 
-class Walk:
+class Walk(Problem):
     """A walk's checked keywords, which `RandomWalkEnv` describes."""
 
     n_actions = 2

@@ -251,3 +251,14 @@ def test_each_lane_counts_its_own_pulls_to_a_switch():
 def test_bad_switches_and_noises_are_refused(keywords, message):
     with pytest.raises(ValueError, match=message):
         gymnasium.make("GaussianBandit-v0", **keywords)
+
+
+@pytest.mark.parametrize(
+    ("name", "keyword"),
+    [("RandomWalk-v0", "right_reward"), ("GaussianBandit-v0", "drift"), ("TextGrid-v0", "starts")],
+)
+@pytest.mark.parametrize("make", [gymnasium.make, gymnasium.make_vec])
+def test_a_problem_cannot_be_changed_behind_its_model(make, name, keyword):
+    problem = make(name).unwrapped.problem
+    with pytest.raises(AttributeError, match=f"{keyword} is fixed: make another environment"):
+        setattr(problem, keyword, 2 * getattr(problem, keyword))
