@@ -5,7 +5,6 @@ compiled code to find, so there `old` would change too.
 """
 
 import ast
-from collections.abc import Iterable
 from contextlib import suppress
 from types import CodeType
 
@@ -15,9 +14,8 @@ from agents.engine.sources import assigned_in, syntax_of
 Views = dict[str, tuple[str, int, bool]]
 
 
-def check_aliases(methods: Iterable[CodeType], axes: dict[str, int]) -> None:
+def check_aliases(methods: list[CodeType], axes: dict[str, int]) -> None:
     """Check a class's methods, given each table's number of axes. That needs their source."""
-    methods = list(methods)
     if not any(assigned_in(code) & axes.keys() for code in methods):
         return
     trees = []

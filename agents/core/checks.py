@@ -34,6 +34,14 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
+def floats(name: str, value: object) -> Floats:
+    """Return a float copy of a number or an array."""
+    try:
+        return np.asarray(value).astype(float, order="C", casting="same_kind")
+    except (TypeError, ValueError):
+        raise ValueError(f"{name} must be numeric, got {show(value)}") from None
+
+
 def reals(
     name: str, value: object, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> Floats:
@@ -41,10 +49,7 @@ def reals(
 
     With `above`, `low` itself is ruled out.
     """
-    try:
-        array = np.asarray(value).astype(float, order="C", casting="same_kind")
-    except (TypeError, ValueError):
-        raise ValueError(f"{name} must be numeric, got {show(value)}") from None
+    array = floats(name, value)
     good = np.isfinite(array) & (array > low if above else array >= low) & (array <= high)
     if not good.all():
         if high < math.inf and low == -math.inf:

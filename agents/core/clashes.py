@@ -24,11 +24,17 @@ def check_private_names(cls: type) -> None:
             raise TypeError(f"{cls.__name__} must rename {name}, which agents use themselves")
 
 
+def check_constructor(cls: type) -> None:
+    """Refuse a class whose own `__init__` has no way to reach the base's."""
+    is_own = "__init__" in vars(cls) and not is_ours(cls)
+    if is_own and not any("__init__" in names_in(code) for code in _users_code(cls)):
+        raise TypeError(f"{cls.__name__}.__init__ must begin with super().__init__(env, ...)")
+
+
 def check_tables(cls: Any) -> None:
     """Refuse a user's class whose methods would lose entries by assigning a table."""
-    members = [x for base in cls.__mro__ if not is_ours(base) for x in vars(base).values()]
     axes = {name: len(x.axes) for name, x in cls._fields.items() if getattr(x, "axes", ())}
-    check_aliases([code for member in members for code in _code_of(member)], axes)
+    check_aliases(_users_code(cls), axes)
 
 
 @contextmanager
@@ -77,6 +83,11 @@ def _used_by_rules(cls: type) -> tuple[set[str], set[str]]:
             if name not in code.co_names:  # It does not call the method that it overrides.
                 break
     return used, assigned
+
+
+def _users_code(cls: type) -> list[CodeType]:
+    members = [x for base in cls.__mro__ if not is_ours(base) for x in vars(base).values()]
+    return [code for member in members for code in _code_of(member)]
 
 
 def _defined(cls: type) -> set[str]:

@@ -105,10 +105,15 @@ class Inventory:
         if type(start) not in NUMBERS:
             by_state = table.axes[:1] == ("state",)
             shown = (*self.sizes["_observation"], *shape[1:]) if by_state else tuple(shape)
-            start = starting_table(name, checks.reals(name, start), self._lanes, shown)
+            read = checks.reals if isinstance(table.start, str) else checks.floats
+            start = starting_table(name, read(name, start), self._lanes, shown)
             start = start.reshape(-1, *shape)
         is_blank = type(start) in NUMBERS and start == 0
-        if not is_blank and table.dtype.kind != "f" and np.any(np.mod(start, 1)):
+        if not (
+            is_blank
+            or table.dtype.kind == "f"
+            or np.all(np.isfinite(start) & (np.floor(start) == start))
+        ):
             raise ValueError(f"{name} must be whole, for a table of {table.dtype}, got {start}")
         kind = "scratch" if table.axes[:1] == (WINDOW,) else "array" if shape else "number"
         self.entries[path] = Entry(kind, table.dtype, tuple(shape), table.follows_alpha)

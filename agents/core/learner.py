@@ -51,6 +51,7 @@ class Learner(Part):
     def __init_subclass__(cls) -> None:
         has_constructor = cls.__init__ is not Learner.__init__
         clashes.check_private_names(cls)
+        clashes.check_constructor(cls)
         bodies.make_settings(cls, has_constructor)
         cls._is_ours = is_ours(cls)
         super().__init_subclass__()
@@ -223,7 +224,7 @@ class Learner(Part):
             return self
         if lane not in self._learners:
             self._learners[lane] = learner = object.__new__(type(self))
-            vars(learner).update(vars(self), _lanes=0)
+            vars(learner).update(vars(self), _lanes=0, _cells={})
             self._memory.bind(learner, lane, self.rng)
         return self._learners[lane]
 

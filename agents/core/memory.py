@@ -118,12 +118,14 @@ class Memory:
     ) -> None:
         """Give an object views of one learner's memory, or of every learner's."""
         cells: dict[str, object] = {}
+        had = getattr(owner, "_cells", {})
         plan, sizes, row = self.plan, self.inventory.sizes, self.rows[lane or 0]
         words = row.data.cast("B")
         for name, declared in (owner._fields if path else self.inventory.fields).items():
             here = (name,) if name in SHARED else (*path, name)
             if isinstance(declared, Part):
-                cells[name] = part = copy.copy(declared)
+                # A user may hold a part, so one that the owner has stays the same object.
+                cells[name] = part = had[name] if name in had else copy.copy(declared)
                 self.bind(part, lane, rng, here)
             elif isinstance(declared, Setting) and not declared.is_real:
                 continue

@@ -45,7 +45,7 @@ def starting_table(name: str, values: Floats, lanes: int, shape: tuple[int, ...]
     if not readings:
         rule = f"broadcast against the table's shape {full}"
         raise ValueError(f"{name} must {rule}, got shape {values.shape}")
-    if not np.array_equal(readings[0][0], readings[-1][0]):
+    if not np.array_equal(readings[0][0], readings[-1][0], equal_nan=True):
         right = (1,) * (len(full) - values.ndim) + values.shape
         raise ValueError(
             f"{name} of shape {values.shape} can be read two ways against the table's {full}: give "

@@ -231,3 +231,37 @@ def test_a_subclass_may_keep_a_policy_as_pi_and_is_told_of_a_clash():
         agent.N = np.zeros((7, 2))
     with pytest.raises(ValueError, match=r"Q is a table .* \(7, 2\)"):
         agent.Q = np.zeros((2, 7))
+
+
+def test_a_table_may_start_with_entries_that_are_not_finite():
+    class Barred(QLearning):
+        Q, last = table("state", "action", start=[-math.inf, 0]), table(2, start=[math.nan, 1])
+
+    agent = Barred(walk5(), epsilon=0)
+    assert (agent.q[3].tolist(), agent.act(3)) == ([-math.inf, 0], 1)
+    assert_array_equal(agent.last, [math.nan, 1])
+
+
+def test_a_constructor_that_leaves_the_base_out_is_refused():
+    with pytest.raises(TypeError, match=r"Mine.__init__ must begin with super\(\).__init__"):
+
+        class Mine(agents.Agent):
+            def __init__(self, env):
+                self.Q = np.zeros(3)
+
+
+def test_a_window_held_under_a_second_name_grows_with_it():
+    class Holder(agents.Agent):
+        recent = agents.Window()
+
+        def __init__(self, env):
+            super().__init__(env)
+            self.held = self.recent
+
+        def learn(self, s, a, r, s2, terminated):
+            self.recent.add(s, a, r)
+
+    agent = Holder(walk5())
+    for r in range(100):
+        agent.update(3, 0, r, 3, False, False)
+    assert [r for _, _, r in agent.held] == list(range(100))

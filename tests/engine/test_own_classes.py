@@ -429,6 +429,7 @@ def test_the_window_holds_any_number_of_steps():
         ({"X": table("states")}, "each axis of X"),
         ({"X": table(start="begin")}, "must name a setting"),
         ({"X": table("action", start=0.5, dtype=int)}, "must be whole"),
+        ({"X": table("action", start=[0, math.inf], dtype=int)}, "must be whole"),
         ({"X": table(10**6, 10**6)}, "at most"),
     ],
 )
