@@ -97,14 +97,15 @@ class Reach:
         elif type(value) is FunctionType:
             for scope, named in self.scopes(value):
                 stack.callback(scope.update, named)
-        elif isinstance(value, type) and self._is_users(value.__module__):
+        elif isinstance(value, type) and self.is_users(value.__module__):
             stack.callback(_rebind, value, dict(vars(value)))
-        elif hasattr(type(value), "__slots__") and self._is_users(type(value).__module__):
+        elif hasattr(type(value), "__slots__") and self.is_users(type(value).__module__):
             state: Any = object.__getstate__(value)
             for name, entry in (state[1] if type(state) is tuple else {}).items():
                 stack.callback(object.__setattr__, value, name, entry)
 
-    def _is_users(self, module: str) -> bool:
+    def is_users(self, module: str) -> bool:
+        """Return whether a module is looked into."""
         return module in self._homes or is_local(sys.modules.get(module))
 
     def held(self, value: Any) -> list[object]:
@@ -117,8 +118,8 @@ class Reach:
             return [*named, *(value.__closure__ or ()), value.__defaults__, value.__kwdefaults__]
         if isinstance(value, type):
             members = [member for name, member in vars(value).items() if name not in _GENERATED]
-            return [*members, *value.__bases__] if self._is_users(value.__module__) else []
-        is_users = self._is_users(type(value).__module__)
+            return [*members, *value.__bases__] if self.is_users(value.__module__) else []
+        is_users = self.is_users(type(value).__module__)
         if is_users and type(value).__dictoffset__:
             vars(value)  # This makes the dict one of the referents.
         if is_users or isinstance(value, _HOLDERS):
@@ -128,7 +129,7 @@ class Reach:
 
     def scopes(self, function: FunctionType) -> list[tuple[Scope, Scope]]:
         """Return its globals and the user's modules that it uses, each with what it names there."""
-        if not self._is_users(function.__module__):
+        if not self.is_users(function.__module__):
             return []
         code, scope = function.__code__, function.__globals__
         scopes = [_named(scope, globals_in(code))]

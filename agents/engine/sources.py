@@ -53,6 +53,7 @@ def names_in(code: CodeType) -> set[str]:
 def globals_in(code: CodeType) -> list[str]:
     """Return the globals that code reads or assigns."""
     own = [step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
+    own = [name for name in own if name.isidentifier()]  # pytest adds some of its own.
     return own + [name for x in code.co_consts if type(x) is CodeType for name in globals_in(x)]
 
 

@@ -16,55 +16,66 @@ import numpy as np
 from agents.core.reach import Reach, is_frame
 from agents.engine.sources import is_local
 
-Name = tuple[str, str]  # a module, and one of its globals
+# Users' classes inherit from these, whose own caches differ from one process to the next.
+_LIBRARIES = {"__main__", "gymnasium", "numpy", *sys.stdlib_module_names}
 
 
-def imported_names(reach: Reach) -> list[Name]:
-    """Return what a worker will look up in its own import of the user's modules."""
-    names: set[Name] = set()
-    for value in reach.found.values():
-        if isinstance(value, type | FunctionType) and "<" not in value.__qualname__:
-            names.add((value.__module__, value.__qualname__.partition(".")[0]))
-        for scope, named in reach.scopes(value)[1:] if type(value) is FunctionType else ():
-            names.update((str(scope["__name__"]), name) for name in named)
-    return sorted(name for name in names if _is_comparable(sys.modules.get(name[0])))
+class Imports:
+    """What a worker will look up in its own import of the user's modules, and what it must find."""
 
+    def __init__(self, reach: Reach) -> None:
+        names: set[tuple[str, str]] = set()
+        for value in reach.found.values():
+            if isinstance(value, type | FunctionType) and "<" not in value.__qualname__:
+                names.add((value.__module__, value.__qualname__.partition(".")[0]))
+            for scope, named in reach.scopes(value)[1:] if type(value) is FunctionType else ():
+                names.update((str(scope["__name__"]), name) for name in named)
+        specs = {
+            module: getattr(sys.modules.get(module), "__spec__", None)
+            for module, _ in names
+            if reach.is_users(module) and module.partition(".")[0] not in _LIBRARIES
+        }
+        self._modules = {module for module, spec in specs.items() if spec}
+        self._names = sorted(name for name in names if name[0] in self._modules)
+        # Another loader, such as pytest's, compiles other code than a worker's would.
+        self._foreign = {
+            m for m, x in specs.items() if x and type(x.loader) is not SourceFileLoader
+        }
+        self._wanted = self._digest()
 
-def _is_comparable(module: object) -> bool:
-    # Another loader, such as pytest's, compiles other code than a worker's would.
-    return is_local(module) and type(vars(module).get("__loader__")) is SourceFileLoader
+    def check(self) -> None:
+        """Raise an `ImportError` if the names lead to other code or data in this process."""
+        if self._digest() != self._wanted:
+            modules = ", ".join(sorted(self._modules))
+            raise ImportError(f"their import differs from this process's, in one of {modules}")
 
+    def _digest(self) -> bytes:
+        values = [(vars(import_module(module)).get(name),) for module, name in self._names]
+        reach, text = Reach(values, self._modules), self._text
+        parts = {
+            text([x, *(x.items() if type(x) is dict else reach.held(x))], type(x) in (set, dict))
+            for x in reach.found.values()
+        }
+        whole = [text([*map(text, values)]), *sorted(parts)]
+        return hashlib.sha256("\n".join(whole).encode()).digest()
 
-def digest(names: list[Name]) -> bytes:
-    """Return what two processes agree on, if these names lead to the same code and data."""
-    values = [(vars(import_module(module)).get(name),) for module, name in names]
-    reach = Reach(values, ())
-    parts = {
-        _text([x, *(x.items() if type(x) is dict else reach.held(x))], type(x) in (set, dict))
-        for x in reach.found.values()
-    }
-    whole = [_text([*map(_text, values)]), *sorted(parts)]
-    return hashlib.sha256("\n".join(whole).encode()).digest()
+    def _text(self, values: Any, is_set: bool = False) -> str:
+        labels = [*map(self._label, values)]
+        return repr(sorted(labels) if is_set else labels)
 
-
-def _text(values: Any, is_set: bool = False) -> str:
-    labels = [*map(_label, values)]
-    return repr(sorted(labels) if is_set else labels)
-
-
-def _label(value: Any) -> str:
-    """Return a number, a text, an array or code in full, and anything else by its name."""
-    if isinstance(value, int | float | str | bytes | np.generic):
-        return repr(value.item() if isinstance(value, np.generic) else value)
-    if is_frame(value):
-        return str(value.to_csv())
-    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-        return f"{value.shape} {hashlib.sha256(value.tobytes()).hexdigest()}"
-    if isinstance(value, CodeType):
-        return _text([value.co_code, value.co_names, value.co_consts, value.co_exceptiontable])
-    if type(value) in (tuple, frozenset, dict):
-        return _text(value, type(value) is not tuple)
-    if type(value) is FunctionType:
-        is_own = is_local(sys.modules.get(value.__module__))
-        return value.__qualname__ + (_label(value.__code__) if is_own else "")
-    return value.__qualname__ if isinstance(value, type) else type(value).__qualname__
+    def _label(self, x: Any) -> str:
+        """Return a number, a text, an array or code in full, and anything else by its name."""
+        if isinstance(x, int | float | str | bytes | np.generic):
+            return repr(x.item() if isinstance(x, np.generic) else x)
+        if is_frame(x):
+            return str(x.to_csv())
+        if isinstance(x, np.ndarray) and not x.dtype.hasobject:
+            return f"{x.shape} {hashlib.sha256(x.tobytes()).hexdigest()}"
+        if isinstance(x, CodeType):
+            return self._text([x.co_code, x.co_names, x.co_consts, x.co_exceptiontable])
+        if type(x) in (tuple, frozenset, dict):
+            return self._text(x, type(x) is not tuple)
+        if type(x) is FunctionType:
+            is_own = is_local(sys.modules.get(x.__module__)) and x.__module__ not in self._foreign
+            return x.__qualname__ + (self._label(x.__code__) if is_own else "")
+        return x.__qualname__ if isinstance(x, type) else type(x).__qualname__

@@ -18,7 +18,7 @@ import cloudpickle
 
 from agents.core.global_state import SEEDED
 from agents.core.reach import Reach
-from agents.sweeping.imports import digest, imported_names
+from agents.sweeping.imports import Imports
 from agents.sweeping.source import EnvSource
 
 T = TypeVar("T")
@@ -49,8 +49,7 @@ class Shared:
     @cached_property
     def pickled(self) -> bytes:
         """Bytes that no other sweep has, as a class may have changed and changed back since."""
-        names, apart = imported_names(self.reach), uuid.uuid4()
-        whole = self._roots, self._sources, self._homes, names, digest(names), apart
+        whole = self._roots, self._sources, self._homes, Imports(self.reach), uuid.uuid4()
         return _dumps(whole, _places(SEEDED))
 
 
@@ -116,10 +115,8 @@ def _loads(data: bytes, objects: list[Any]) -> Any:
 
 @lru_cache(4)
 def _kept(shared: bytes) -> tuple[list[object], Callable[[], bool]]:
-    roots, sources, homes, names, wanted, _ = _loads(shared, SEEDED)
-    if digest(names) != wanted:
-        modules = ", ".join(sorted({module for module, _ in names}))
-        raise ImportError(f"their import differs from this process's, in one of {modules}")
+    roots, sources, homes, imports, _ = _loads(shared, SEEDED)
+    imports.check()
     return [*SEEDED, *sources, *roots], _reach(sources, roots, homes).watch()
 
 

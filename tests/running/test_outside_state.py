@@ -155,6 +155,25 @@ def test_what_was_assigned_in_a_module_is_not_missed(write, change):
         assert paid(mine.Puller) == [2] * 6
 
 
+@pytest.mark.parametrize("change", ["mine.ARM = 2", "mine.Puller.count = 1"])
+@pytest.mark.parametrize(("folder", "name"), [("site-packages", "course"), ("tests", "test_mine")])
+@pytest.mark.usefixtures("new_workers")
+def test_nor_is_it_in_an_installed_module_or_a_test(tmp_path, monkeypatch, folder, name, change):
+    line = f"assert ARM > 0; self.arm = ARM + self.count + 100 * {ELSEWHERE}"
+    (home := tmp_path / folder).mkdir()
+    (home / f"{name}.py").write_text(PULLER.format(line).replace("import utils", "ARM = 1"))
+    monkeypatch.syspath_prepend(home)
+    try:
+        mine = importlib.import_module(name)
+        assert ("@pytest_ar" in vars(mine)) == (folder == "tests")
+        assert paid(mine.Puller) == [101] * 6
+        exec(change, {"mine": mine})
+        with pytest.warns(UserWarning, match=f"import differs.*{name}"):
+            assert paid(mine.Puller) == [2] * 6
+    finally:
+        del sys.modules[name]
+
+
 @pytest.mark.usefixtures("new_workers")
 def test_a_worker_has_one_of_each_class(write):
     text = """
