@@ -648,9 +648,25 @@ def test_a_model_whose_row_became_an_array_counts_as_edited():
         agents.state_values(env)
 
 
+def counted_from_zero(t):
+    t -= 1
+    return max(0.01, 0.99**t)
+
+
+def listed_then_constant(t):
+    try:
+        return np.linspace(1, 0, 301)[t]
+    except IndexError:
+        return 0.0
+
+
 @pytest.mark.parametrize(
     "f",
     [
+        counted_from_zero,
+        listed_then_constant,
+        lambda t: 0.5 ** ((t > 20) + (t > 40)),
+        lambda t: 0.5 if np.max(t) < 300 else 0.1,
         lambda t: 0.5 / 2 ** (t // 3),
         lambda t: 1 / t**9,
         lambda t: 1 / math.sqrt(t),
@@ -663,6 +679,13 @@ def test_a_schedule_gives_what_it_would_for_a_whole_number(f):
     agent = EpsilonGreedy(env, epsilon=agents.Schedule(f))
     train(agent, env, steps=250)
     assert agent.epsilon == pytest.approx(f(250), rel=1e-12, abs=0)
+
+
+def test_a_schedule_may_read_only_the_first_of_its_counts():
+    env = gymnasium.make("GaussianBandit-v0")
+    agent = EpsilonGreedy(env, epsilon=agents.Schedule(lambda t: 1 / t[0]))
+    train(agent, env, steps=250)
+    assert agent.epsilon == 1 / 250
 
 
 def test_a_compiled_sweep_asks_a_schedule_for_no_more_than_its_runs_need():

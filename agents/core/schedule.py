@@ -1,5 +1,6 @@
 """Settings that change as an agent learns."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -35,7 +36,8 @@ class Schedule:
             raise ValueError(f"f must be a function of an array of counts, got {show(f)}")
         if per not in ("step", "episode"):
             raise ValueError(f"per must be 'step' or 'episode', got {per!r}")
-        self.f, self.per = f, per
+        self.f: Callable[[Any], Any] = f
+        self.per = per
 
     @classmethod
     def linear(cls, start: float, end: float, over: float, per: Per = "step") -> "Schedule":
@@ -53,11 +55,28 @@ class Schedule:
 
     def __call__(self, counts: Ints) -> Any:
         """Return the values at these counts."""
+        counts, other = np.asarray(counts), None
         # Whole numbers overflow in silence, as in `t**4`, but an index has to be one.
-        for given in np.asarray(counts, float), counts:
+        for kind in float, int:
             with suppress(Exception):
-                return self.f(given)
-        return np.vectorize(self.f, [float])(counts)  # It may take one at a time, as `math` does.
+                values = self.f(counts.astype(kind))  # a copy, which `t -= 1` may change
+                if np.shape(values) == counts.shape and self._agrees(values, counts, kind):
+                    return values
+                other = values
+        try:  # It may be written for one at a time, as `math` is.
+            return np.reshape([self.f(t) for t in counts.ravel().tolist()], counts.shape) * 1.0
+        except Exception:
+            if other is None or np.shape(other) == counts.shape:
+                raise
+            return other
+
+    def _agrees(self, values: ArrayLike, counts: Ints, kind: type) -> bool:
+        """Return whether single counts give the same, as they would not for `(t > 2) + (t > 4)`."""
+        for i in {0, counts.size // 2, counts.size - 1}:
+            with suppress(Exception):  # It may take only arrays.
+                if not math.isclose(self.f(kind(counts.flat[i])), np.ravel(values)[i]):
+                    return False
+        return True
 
     def first_checks(self) -> Ints:
         """Return counts to try before learning starts. Only a ready-made end can be foreseen."""
