@@ -3,6 +3,7 @@
 import copy
 import math
 import re
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
@@ -168,7 +169,8 @@ class Setting(Field):
             return checks.whole(name, value, self.low + self.above, self.high)
         if self.kind is bool:
             return checks.flag(name, value)
-        if isinstance(value, list | dict | set):  # A method may fill it, so each agent has its own.
+        # A method may fill it, so each agent has its own.
+        if isinstance(value, list | dict | set | deque):
             return copy.deepcopy(value)
         return read_only(value) if isinstance(value, np.ndarray) else value
 

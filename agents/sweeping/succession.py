@@ -1,4 +1,4 @@
-"""Noticing a plain class whose instances share one table, so that its runs are not independent."""
+"""Noticing a class whose instances share one table, so that its runs are not independent."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -8,7 +8,7 @@ import numpy as np
 
 from agents.core.agent import Agent
 from agents.core.settings import describe
-from agents.running.tables import table_name
+from agents.running.tables import table_behind, table_name
 
 
 class Succession:
@@ -37,7 +37,8 @@ class Succession:
 
 def _entries(agent: object) -> dict[object, object]:
     with suppress(Exception):  # It may be no table at all.
-        if name := not isinstance(agent, Agent) and table_name(agent):
+        is_declared = isinstance(agent, Agent) and table_behind(agent) in agent._cells
+        if name := not is_declared and table_name(agent):
             return dict(_flat(getattr(agent, name), ()))
     return {}
 

@@ -6,7 +6,7 @@ import random
 import sys
 import textwrap
 import threading
-from collections import defaultdict
+from collections import defaultdict, deque
 from functools import partial
 
 import gymnasium
@@ -262,6 +262,32 @@ def test_runs_that_share_their_table_are_refused(given):
         agents.sweep(
             Sharing, "RandomWalk5-v0", runs=9, episodes=9, seed=0, agent_kwargs={"start": given}
         )
+
+
+@pytest.mark.parametrize(("name", "shape"), [("values", 7), ("V", 7), ("Q", (7, 2))])
+@pytest.mark.filterwarnings("ignore:.*goes on in Python")
+def test_an_agents_array_that_is_not_declared_is_shared_too(name, shape):
+    class Sharing(agents.Agent):
+        def choose(self, s):
+            return 1
+
+        def learn(self, s, a, r, s2, terminated):
+            getattr(self, name)[s] += 1
+
+    setattr(Sharing, name, np.zeros(shape))
+    with pytest.raises(ValueError, match="takes over the last one's"):
+        agents.sweep(Sharing, "RandomWalk5-v0", runs=2, steps=3)
+
+
+def test_each_run_has_its_own_copy_of_a_deque_setting():
+    class Recalling(agents.Agent):
+        recent: deque = deque(maxlen=9)  # noqa: RUF012
+
+        def choose(self, s):
+            self.recent.append(s)
+            return len(self.recent)
+
+    assert paid(Recalling, backend="sequential") == [1] * 6
 
 
 def test_a_shared_table_is_noticed_behind_a_property():
