@@ -1,5 +1,6 @@
 """Compiled forms of the builtins and NumPy calls that people write first, and Numba lacks."""
 
+import operator
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -113,6 +114,15 @@ def _search(function: Callable[..., bool], wanted: bool) -> None:
 
 _search(any, True)
 _search(all, False)
+
+
+@overload(operator.getitem, strict=False)
+def _part_of_range(x: types.Type, part: types.Type) -> Form:
+    def sliced(x: range, part: slice) -> range:
+        start, stop, step = part.indices(len(x))
+        return range(x.start + start * x.step, x.start + stop * x.step, step * x.step)
+
+    return sliced if isinstance(x, types.RangeType) and isinstance(part, types.SliceType) else None
 
 
 @overload(reversed, strict=False)

@@ -15,6 +15,7 @@ _WHOLE = types.Integer | types.Boolean
 _POWERS = operator.pow, operator.ipow, pow, np.power
 _SUMS = operator.add, operator.iadd
 _BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
+READ_ONLY = "only a declared table can be changed in place"
 
 
 def check(typed: TypeAnnotation) -> None:
@@ -33,6 +34,8 @@ def check(typed: TypeAnnotation) -> None:
 
 def _in_assignment(step: ir.Stmt, kinds: dict[str, types.Type]) -> str | None:
     target, value = kinds[step.target.name], kinds[step.value.name]
+    if _is_read_only(target):
+        return READ_ONLY
     if isinstance(step, ir.SetAttr) and isinstance(target, Struct):
         slot = target.slots.get(step.attr)
         is_fixed = not getattr(getattr(target.layout.cls, step.attr, None), "is_real", True)
@@ -43,7 +46,8 @@ def _in_assignment(step: ir.Stmt, kinds: dict[str, types.Type]) -> str | None:
         target = target.type_of(slot)
     target, value = (getattr(each, "dtype", each) for each in (target, value))
     value = getattr(value, "type", value)  # of an optional
-    allowed = types.Boolean if isinstance(target, types.Boolean) else _WHOLE
+    is_strict = isinstance(target, types.Boolean) and isinstance(step, ir.SetAttr)
+    allowed = types.Boolean if is_strict else _WHOLE
     if isinstance(target, _WHOLE) and not isinstance(value, allowed):
         return f"a {value} is assigned where a {target} is kept"
     return None
@@ -74,6 +78,9 @@ def _in_expression(
         yield "a set would have another order: use a tuple or a list"
     if expr.op == "call" and getattr(values[expr.func.name], "value", None) is eh.mark_try_block:
         yield "errors such as a division by zero would not be raised: write if, not try"
+    written = args[:1] if function is np.fill_diagonal else []
+    if any(map(_is_read_only, args[2:] if function is np.dot else written)):
+        yield READ_ONLY
     rows = {type(x) for x in args if isinstance(x, types.Array)}
     is_index = "index" in parts and isinstance(kinds.get(str(parts["index"])), Listed)
     is_sum = rows == {Listed} and "binop" in expr.op and function is not operator.contains
@@ -83,6 +90,11 @@ def _in_expression(
     in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
     if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):
         yield "an array would change while a part of it is read: add .copy() on the right"
+
+
+def _is_read_only(kind: types.Type) -> bool:
+    array = getattr(kind, "array_type", kind)  # behind `.flat`
+    return isinstance(array, types.Array) and not array.mutable
 
 
 def _viewed(value: object, values: dict[str, object]) -> object:

@@ -3,8 +3,10 @@
 from types import FunctionType
 
 from llvmlite import binding
-from numba.core import codegen, compiler
+from numba.core import codegen, compiler, ir, types
 from numba.core.compiler import CompileResult
+from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
+from numba.core.typed_passes import NopythonTypeInference
 
 from agents.engine import mismatches
 from agents.engine.sources import is_ours
@@ -18,6 +20,10 @@ def place(function: FunctionType, line: int | None = None) -> str:
 
 def reason(error: Exception) -> str:
     """Return the telling line of one of Numba's long messages."""
+    if "setitem(readonly array" in str(error):
+        return mismatches.READ_ONLY
+    if isinstance(error, AttributeError) and error.name == "args":  # Numba has no form for `+=`.
+        return f"{mismatches.READ_ONLY}, and one of whole numbers only by whole numbers"
     lines = [line.strip(" ->") for line in str(error).splitlines()]
     telling = [line for line in lines if line and not line.startswith(("Failed in", "Resolution"))]
     return " ".join(telling[: 1 + telling[0].endswith(":")]) if telling else repr(error)
@@ -67,12 +73,38 @@ class Inlined(codegen.JITCodeLibrary):
         super()._finalize_final_module()
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _KeepAssignedArrays(FunctionPass):
+    """Let an array reach a table as it is. Numba would pass it off as one of the table's type."""
+
+    _name = "keep_assigned_arrays"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: compiler.StateDict) -> bool:
+        for step, signature in list(state.calltypes.items()):
+            if isinstance(step, ir.SetAttr) and isinstance(signature.args[1], types.Array):
+                del state.calltypes[step]
+                state.calltypes[step] = types.none(
+                    signature.args[0], state.typemap[step.value.name]
+                )
+        return False
+
+
 class Pipeline(compiler.Compiler):
     """Numba's compiler, which here also checks a user's function and notes where it fails."""
 
     def __init__(self, library: type, faults: list[str], *arguments: object) -> None:
         super().__init__(*arguments)
         self._library, self._faults = library, faults
+
+    def define_pipelines(self) -> list[PassManager]:
+        """Return Numba's passes, and one of our own."""
+        (passes,) = super().define_pipelines()
+        passes.add_pass_after(_KeepAssignedArrays, NopythonTypeInference)
+        passes.finalize()
+        return [passes]
 
     def compile_extra(self, function: FunctionType) -> CompileResult:
         """Compile one function."""

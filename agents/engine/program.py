@@ -9,6 +9,7 @@ import uuid
 from collections.abc import Callable
 from enum import Enum
 from types import CellType, FunctionType, ModuleType
+from typing import Any
 
 import numba
 import numpy as np
@@ -134,7 +135,7 @@ class Program:
         if type(value) is list and not _is_unreadable(value):
             return np.array(value).view(structs.ListedRow)
         if not isinstance(value, FunctionType) or _package(value) in _KNOWN_TO_NUMBA:
-            return value
+            return _locked(value)
         if value in _helpers:
             return _helpers[value]
         if value not in self._functions:
@@ -155,7 +156,9 @@ class Program:
         code = rewritten(function)
         scope: dict[str, object] = {"__name__": function.__module__}
         closure = {name: CellType() for name in code.co_freevars}
-        clone = FunctionType(code, scope, None, function.__defaults__, tuple(closure.values()))
+        clone = FunctionType(
+            code, scope, None, _locked(function.__defaults__), tuple(closure.values())
+        )
         clone.__kwdefaults__ = function.__kwdefaults__
         library = Apart if hasattr(function, "seldom") else Inlined
         self._functions[function] = numba.njit(
@@ -210,6 +213,15 @@ class Program:
 @functools.cache
 def _shared(layout: Layout) -> Program:
     return Program(layout, is_shared=True)
+
+
+def _locked(value: Any) -> Any:
+    """Return a constant with its arrays read-only. Compiled code would drop what it wrote there."""
+    if isinstance(value, tuple):
+        return tuple.__new__(type(value), map(_locked, value))
+    if isinstance(value, np.ndarray):
+        (value := value.view()).setflags(write=False)
+    return value
 
 
 def _package(value: object) -> str:

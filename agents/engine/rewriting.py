@@ -24,10 +24,18 @@ def rewritten(function: FunctionType) -> CodeType:
     has_axis = ("axis",) in code.co_consts and bool(TAKE_AXIS & {*code.co_names})
     if has_generator or has_key or {"super", "errstate"} & {*code.co_names}:
         return _from_source(function)
-    if has_axis:
-        with suppress(OSError):  # Numba may have this call as it stands.
+    if has_axis or ("array" in code.co_names and _makes_list(code)):
+        with suppress(OSError, SyntaxError):  # Numba may have this call as it stands.
             return _from_source(function)
     return code
+
+
+def _makes_list(code: CodeType) -> bool:
+    # From Python 3.12 a comprehension has no code of its own.
+    inner = [x for x in code.co_consts if isinstance(x, CodeType)]
+    return "LIST_APPEND" in {
+        step.opname for x in (code, *inner) for step in dis.get_instructions(x)
+    }
 
 
 def _from_source(function: FunctionType) -> CodeType:
@@ -69,6 +77,11 @@ class _Rewriter(ast.NodeTransformer):
                 name in TAKE_AXIS
             ):
                 call.args, method.value = [x], ast.copy_location(_name("_np_"), call)
+            # np.array([... for x in xs]) → np.array([...][:]), or Numba would ask for len(iter(xs))
+            case ast.Call(ast.Attribute(_, "array"), [ast.ListComp(_, [loop]) as made, *_]) if (
+                not ast.unparse(loop.iter).startswith("range(")
+            ):
+                call.args[0] = ast.Subscript(made, ast.Slice(), ast.Load())
             case ast.Call(ast.Name(name)) if name in self._not_builtin:
                 pass
             # max(xs, key=f) → _max_([(f(x), x) for x in xs])

@@ -16,6 +16,7 @@ from numba.core.typing import Context, templates
 from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, typeof_impl
 from numba.np import arrayobj
+from numpy.typing import NDArray
 
 from agents.engine.generator import GENERATOR
 from agents.engine.layout import Layout, Slot
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 Lowering = tuple[Signature, Callable[..., Value]]
 _WORD = ir.IntType(64)
+_MISFIT = "a table must be assigned an array of its own shape"
 _lowered: set[str] = set()
 
 
@@ -235,15 +237,22 @@ def _array(
 
 
 def _fill(context: BaseContext, builder: IRBuilder, kind: types.Array, *arrays: Value) -> None:
-    """Copy the second array into the first. They are one after `self.z *= x`."""
+    """Copy the second array into the first, if laid out alike. They are one after `self.z *= x`."""
     table, values = (context.make_array(kind)(context, builder, x) for x in arrays)
     shapes = (cgutils.unpack_tuple(builder, x.shape) for x in (table, values))
     for lengths in zip(*shapes, strict=True):
         with cgutils.if_unlikely(builder, builder.icmp_signed("!=", *lengths)):
-            message = "a table must be assigned an array of its own shape"
-            context.call_conv.return_user_exc(builder, ValueError, (message,))
+            context.call_conv.return_user_exc(builder, ValueError, (_MISFIT,))
     with builder.if_then(builder.icmp_unsigned("!=", table.data, values.data)):
         cgutils.raw_memmove(builder, table.data, values.data, table.nitems, table.itemsize)
+
+
+def _convert(table: NDArray[Any], given: NDArray[Any]) -> None:
+    """Copy a list into a table, or an array with other strides or another kind of number."""
+    values = np.asarray(given).copy()  # It may be a view of the table.
+    if values.shape != table.shape:
+        raise ValueError(_MISFIT)
+    table[:] = values
 
 
 def _check_range(context: BaseContext, builder: IRBuilder, rule: "Setting", value: Value) -> None:
@@ -267,7 +276,11 @@ def _set(
     (struct, kind), (pointer, value) = signature.args, args
     slot = struct.slots[name]
     if slot.kind == "array":
-        _fill(context, builder, kind, _get(context, builder, struct, pointer, name), value)
+        table, arrays = struct.type_of(slot), (_get(context, builder, struct, pointer, name), value)
+        if isinstance(kind, types.Array) and kind.key[:3] == table.key[:3]:
+            _fill(context, builder, table, *arrays)
+        else:
+            context.compile_internal(builder, _convert, types.none(table, kind), arrays)
         return
     rule: Any = getattr(struct.layout.cls, name, None)
     if slot.kind == "optional":

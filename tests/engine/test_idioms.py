@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import runpy
 import warnings
 
 import numpy as np
@@ -62,10 +63,34 @@ class Builtins(Noting):
             self.note(i)
         for i in reversed(range(s, 0)):
             self.note(i)
+        for i in range(1, s + 9, 2)[::-1][1:4]:
+            self.note(i)
+        self.note_all(np.array([paid for _, _, paid in self.recent]))
+        self.note_all(np.array([u * v for u, v in zip(x, x[3:])]))  # noqa: B905
         for v in reversed(x[:s]):
             self.note(v)
         with np.errstate(divide="ignore", invalid="ignore"):
             self.note(x[s] / x[2])
+
+
+COLUMNS = np.array([np.arange(7), np.arange(7) ** 2]).T
+
+
+class Assigning(Noting):
+    row, square, seen = table(2), table(2, 2, start=[[1, 2], [3, 4]]), table(7, dtype=bool)
+    floats = 0.5 + COLUMNS
+
+    def learn(self, s, a, r, s2, terminated):
+        self.row = self.floats[s]
+        self.note_all(self.row)
+        self.row = COLUMNS[s, ::-1]
+        self.note_all(self.row)
+        self.row = [r, 1.0]
+        self.note_all(self.row)
+        self.square = self.square.T
+        self.note_all(self.square)
+        self.seen[s] = 2
+        self.note_all(self.seen)
 
 
 class Lists(Noting):
@@ -126,7 +151,7 @@ def test_a_list_that_changes_in_place_is_read_again():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cls", [Builtins, Lists, Draws, Constants])
+@pytest.mark.parametrize("cls", [Builtins, Assigning, Lists, Draws, Constants])
 def test_an_idiom_compiles_to_what_python_gives(cls):
     python, compiled = modes(lambda: feed(cls(walk5(), seed=0), WIN).notes)
     assert len(np.unique(python)) > 9
@@ -275,6 +300,35 @@ def test_what_would_differ_once_compiled_stays_in_python(step, advice):
     line = inspect.getsourcelines(step)[1] + 1 + (step is caught_error)  # the first within `try`
     assert f"line {line} of {__file__}" in message
     assert advice in message
+
+
+HOLDERS = ["self.z", "self.both[0]", "Writing.z", "self.default()", "Z"]
+WRITING = """
+import agents, numpy as np
+Z = np.ones((2, 2))
+class Writing(agents.Agent):
+    z, both, Q = Z.copy(), (Z.copy(), Z.copy()), agents.table(2, 2)
+    def default(self, z=Z.copy()):
+        return z
+    def learn(self, s, a, r, s2, terminated):
+        z = {0}; {1}; self.Q[:] = {0}
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("holder", "write"),
+    [(holder, "z[0, 0] = 9") for holder in HOLDERS]
+    + [("self.z", x) for x in ("z *= 9", "z.flat[1] = 9", "np.fill_diagonal(z, 9)")]
+    + [("Z", "z.flat[1] = 9"), ("Z", "np.dot(np.eye(2) * 9, np.eye(2), z)")],
+)
+def test_a_write_to_an_array_that_is_no_table_is_not_dropped(tmp_path, holder, write):
+    (path := tmp_path / "writing.py").write_text(WRITING.format(holder, write))
+    agent = runpy.run_path(path)["Writing"](walk5())
+    line = 8 if "*=" in write else 9  # Numba gives no line for that, so it is the method's.
+    with compiling(0), pytest.warns(UserWarning, match=f"line {line} .* only a declared table"):
+        agent.update(3, 0, 0.0, 2, False, False)
+    assert agent.Q.max() == 9
 
 
 @pytest.mark.filterwarnings("ignore:.*goes on in Python")
