@@ -3,9 +3,9 @@
 import inspect
 import math
 import random
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
-from types import FunctionType
+from types import ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ import numpy as np
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.global_state import Generator, is_generator, put_back, seed_generators
+from agents.core.reach import Reach, homes_of
 from agents.core.spaces import spans
 from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
@@ -94,7 +95,6 @@ class Subject:
         with suppress(ValueError, TypeError):  # Some callables have no signature.
             self.parameters = inspect.signature(make_agent).parameters
         self._takes_seed = "seed" in self.parameters or offers_seed
-        self._shared: dict[type, list[Generator]] = {}
 
     def live(self, n_actions: int, seed: int, work: Callable[[Life], None] | None = None) -> Life:
         """Make a learner whose random numbers depend on `seed` alone, and put it to work."""
@@ -108,7 +108,7 @@ class Subject:
                     learner.compile_after = math.inf
                 # Only now, as a constructor may fix a seed, and lives must not repeat each other.
                 seed_generators(seed)  # `Exam.run` puts them back.
-                for i, generator in enumerate(self._generators(learner)):
+                for i, generator in enumerate(_generators(learner)):
                     put_back(stack, generator)
                     _seed(generator, [seed, 2, i])
                 if work:
@@ -139,17 +139,12 @@ class Subject:
                     raise
         return self._make(env, **self._scope.settings)
 
-    def _generators(self, learner: object) -> list[Generator]:
-        """Return the generators in a learner, in its parts, in its class and in its module."""
-        cls = type(learner)
-        if cls not in self._shared:
-            members = [member for base in cls.__mro__ for member in vars(base).values()]
-            modules = {id(m.__globals__): m.__globals__ for m in members if type(m) is FunctionType}
-            names = [value for module in modules.values() for value in module.values()]
-            self._shared[cls] = _only_generators([*members, *names])
-        own = _attributes(learner)
-        parts = [value for part in own for value in _attributes(part)]
-        return _only_generators([*own, *parts, *self._shared[cls]])
+
+def _generators(learner: object) -> list[Generator]:
+    """Return those that a learner leads to, or that a library's object there holds."""
+    found = Reach([learner, *_attributes(learner)], homes_of(type(learner)), entries=0).found
+    held = [x for owner in found.values() for x in (owner, *_attributes(owner))]
+    return list({id(x): x for x in held if is_generator(x)}.values())
 
 
 def can_act(learner: object) -> bool:
@@ -161,11 +156,7 @@ def can_act(learner: object) -> bool:
 
 
 def _attributes(owner: object) -> list[object]:
-    return list(getattr(owner, "__dict__", {}).values())
-
-
-def _only_generators(values: Iterable[object]) -> list[Generator]:
-    return list({id(value): value for value in values if is_generator(value)}.values())
+    return [] if isinstance(owner, ModuleType) else [*getattr(owner, "__dict__", {}).values()]
 
 
 def _seed(generator: Generator, seed: list[int]) -> None:

@@ -85,6 +85,23 @@ def test_a_given_seed_reaches_a_constructor_that_can_take_it():
     assert diagnose(lambda env, **kw: WindowTD(env, **kw), NStepTD, alpha=0.5, seed=3).ok
 
 
+def test_a_generator_with_a_fixed_seed_is_found_however_deep():
+    class Nesting:
+        def __init__(self, env, epsilon):
+            self.q, self.epsilon = np.zeros((env.observation_space.n, env.action_space.n)), epsilon
+            self.parts = {"noise": [np.random.default_rng(0)]}
+
+        def act(self, obs):
+            rng, q = self.parts["noise"][0], self.q[obs]
+            explores = rng.random() < self.epsilon
+            return rng.choice(len(q) if explores else np.flatnonzero(q == q.max()))
+
+        def update(self, s, a, r, s2, terminated, truncated):
+            self.q[s, a] += 0.1 * (r + (0 if terminated else self.q[s2].max()) - self.q[s, a])
+
+    assert diagnose(Nesting, agents.QLearning, epsilon=0.2).ok
+
+
 def test_a_tally_keeps_to_its_rate_of_false_alarms(monkeypatch):
     def alarms(truth):
         rng, count = np.random.default_rng(0), 0
