@@ -665,7 +665,7 @@ def listed_then_constant(t):
     [
         counted_from_zero,
         listed_then_constant,
-        lambda t: 0.5 ** ((t > 20) + (t > 40)),
+        lambda t: 0.5 ** (1 * (t > 20) + (t > 40)),
         lambda t: 0.5 if np.max(t) < 300 else 0.1,
         lambda t: 0.5 / 2 ** (t // 3),
         lambda t: 1 / t**9,
@@ -681,9 +681,10 @@ def test_a_schedule_gives_what_it_would_for_a_whole_number(f):
     assert agent.epsilon == pytest.approx(f(250), rel=1e-12, abs=0)
 
 
-def test_a_schedule_may_read_only_the_first_of_its_counts():
+@pytest.mark.parametrize("f", [lambda t: 1 / t[0], lambda t: np.where(~(t > 100), 0.5, 1 / t)])
+def test_a_schedule_may_be_right_only_for_arrays(f):
     env = gymnasium.make("GaussianBandit-v0")
-    agent = EpsilonGreedy(env, epsilon=agents.Schedule(lambda t: 1 / t[0]))
+    agent = EpsilonGreedy(env, epsilon=agents.Schedule(f))
     train(agent, env, steps=250)
     assert agent.epsilon == 1 / 250
 

@@ -1,6 +1,5 @@
 """Settings that change as an agent learns."""
 
-import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -60,23 +59,15 @@ class Schedule:
         for kind in float, int:
             with suppress(Exception):
                 values = self.f(counts.astype(kind))  # a copy, which `t -= 1` may change
-                if np.shape(values) == counts.shape and self._agrees(values, counts, kind):
+                if np.shape(values) == counts.shape:
                     return values
                 other = values
         try:  # It may be written for one at a time, as `math` is.
             return np.reshape([self.f(t) for t in counts.ravel().tolist()], counts.shape) * 1.0
         except Exception:
-            if other is None or np.shape(other) == counts.shape:
+            if other is None:
                 raise
             return other
-
-    def _agrees(self, values: ArrayLike, counts: Ints, kind: type) -> bool:
-        """Return whether single counts give the same, as they would not for `(t > 2) + (t > 4)`."""
-        for i in {0, counts.size // 2, counts.size - 1}:
-            with suppress(Exception):  # It may take only arrays.
-                if not math.isclose(self.f(kind(counts.flat[i])), np.ravel(values)[i]):
-                    return False
-        return True
 
     def first_checks(self) -> Ints:
         """Return counts to try before learning starts. Only a ready-made end can be foreseen."""
