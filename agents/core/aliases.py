@@ -1,17 +1,26 @@
 """Refusing a method that counts on a table's old entries after it has assigned the table.
 
 On an ordinary object, `old = self.V` survives `self.V = new`. A table stays where it is, for
-compiled code to find, so there `old` would change too.
+compiled code to find, so there `old` would change too. What is in doubt is let through.
 """
 
 import ast
 from contextlib import suppress
 from types import CodeType
+from typing import Any, NamedTuple
 
 from agents.engine.sources import assigned_in, syntax_of
 
-# For a variable: the table that it views, its number of axes, and whether it has been overwritten.
-Views = dict[str, tuple[str, int, bool]]
+_RULES = ("choose", "learn", "finish")  # Their arguments are known to be single numbers.
+
+
+class _View(NamedTuple):
+    table: str
+    axes: int
+    is_lost: bool = False  # whether the table has been assigned since
+
+
+Views = dict[str, set[_View]]  # what each variable may be
 
 
 def check_aliases(methods: list[CodeType], axes: dict[str, int]) -> None:
@@ -23,45 +32,47 @@ def check_aliases(methods: list[CodeType], axes: dict[str, int]) -> None:
         with suppress(OSError, SyntaxError):  # A lambda's lines may be no statement.
             nodes = ast.walk(syntax_of(code))
             trees += [(code, x) for x in nodes if isinstance(x, ast.FunctionDef)][:1]
-    assigns: dict[str, set[str]] = {}
-    readers = [_Reader(code, tree, axes, assigns) for code, tree in trees if tree.args.args]
-    before = None
-    while before != assigns:  # Until it is known what each assigns through those that it calls.
-        before = {name: set(tables) for name, tables in assigns.items()}
+    found: set[tuple[str, object]] = set()
+    readers = [_Reader(code, tree, axes, found) for code, tree in trees if tree.args.args]
+    count = -1
+    while count != len(found):  # Until each knows enough of those that it calls, or that call it.
+        count = len(found)
         for reader in readers:
             reader.read()
 
 
 class _Reader(ast.NodeVisitor):
-    """Follows one method in order, and notes in `assigns` the tables that it assigns."""
+    """Follows one method in order.
+
+    `found` pairs a method's name with each table that it assigns, and with each view that it is
+    given, after the argument's place.
+    """
 
     def __init__(
-        self,
-        code: CodeType,
-        tree: ast.FunctionDef,
-        axes: dict[str, int],
-        assigns: dict[str, set[str]],
+        self, code: CodeType, tree: ast.FunctionDef, axes: dict[str, int], found: set[Any]
     ) -> None:
-        self._code, self._tree, self._assigns = code, tree, assigns
-        self._self = tree.args.args[0].arg
-        self._tables: Views = {f"{self._self}.{x}": (x, n, False) for x, n in axes.items()}
+        self._code, self._tree, self._found = code, tree, found
+        self._self, *self._given = (each.arg for each in tree.args.args)
+        self._tables = {f"{self._self}.{x}": {_View(x, n)} for x, n in axes.items()}
         self._views: Views = {}
 
     def read(self) -> None:
-        self._views = self._after(self._tree.body, {})
+        given = [x for name, x in self._found if name == self._tree.name and type(x) is tuple]
+        views = {name: {x for at, x in given if at == i} for i, name in enumerate(self._given)}
+        self._after(self._tree.body, views)
 
     def _after(self, block: list[ast.stmt], views: Views) -> Views:
         self._views = dict(views)
         for statement in block:
             self.visit(statement)
-        return {} if block and isinstance(block[-1], ast.Return | ast.Raise) else self._views
+        leaves = ast.Return | ast.Raise | ast.Break | ast.Continue
+        return {} if block and isinstance(block[-1], leaves) else self._views
 
-    def visit_If(self, branch: ast.If) -> None:
-        self.visit(branch.test)
+    def visit_If(self, node: ast.If) -> None:
+        self.visit(node.test)
         before = self._views
-        either = [*self._after(branch.body, before).items()]
-        either += self._after(branch.orelse, before).items()
-        self._views = dict(sorted(either, key=lambda item: item[1][2]))
+        one, other = self._after(node.body, before), self._after(node.orelse, before)
+        self._views = {k: one.get(k, set()) | other.get(k, set()) for k in one | other}
 
     def visit_For(self, node: ast.For | ast.While) -> None:
         self.generic_visit(node)
@@ -69,80 +80,91 @@ class _Reader(ast.NodeVisitor):
 
     visit_While = visit_For
 
-    def visit_Name(self, name: ast.Name) -> None:
-        if isinstance(name.ctx, ast.Store):
-            self._views.pop(name.id, None)
-        elif (view := self._views.get(name.id)) and view[2]:
-            self._refuse(name, view[0])
+    def visit_Name(self, node: ast.Name) -> None:
+        if isinstance(node.ctx, ast.Store):
+            self._views.pop(node.id, None)
+        self._refuse(node, [x for x in self._views.get(node.id, ()) if x.is_lost])
 
-    def visit_ListComp(self, node: ast.ListComp | ast.GeneratorExp) -> None:
-        before = dict(self._views)
-        for part in (*node.generators, node.elt):
-            self.visit(part)
-        self._views = before
+    def _visit_scope(self, node: ast.AST) -> None:
+        """Pass over what has variables of its own."""
 
-    visit_GeneratorExp = visit_ListComp
+    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_scope
+    visit_Lambda = visit_FunctionDef = _visit_scope
 
-    def visit_AugAssign(self, step: ast.AugAssign) -> None:
-        self.visit(step.value)
-        self.visit(ast.copy_location(ast.Name(ast.unparse(step.target), ast.Load()), step))
-        if not isinstance(step.target, ast.Name):
-            self.visit(step.target)
+    def visit_AugAssign(self, node: ast.AugAssign) -> None:
+        self.visit(node.value)
+        self.visit(ast.copy_location(ast.Name(ast.unparse(node.target), ast.Load()), node))
+        if not isinstance(node.target, ast.Name):
+            self.visit(node.target)
 
-    def visit_Call(self, call: ast.Call) -> None:
-        self.generic_visit(call)
-        match call.func:
-            case ast.Attribute(_, "append"):
-                for given in call.args:
-                    self._keep(given)
-            case ast.Attribute(owner, name) if ast.unparse(owner) in (self._self, "super()"):
-                for table in [*self._assigns.get(name, ())]:
+    def visit_Call(self, node: ast.Call) -> None:
+        self.generic_visit(node)
+        match node.func, node.args:
+            case ast.Attribute(ast.Name(owner), "append"), [x] if owner in self._code.co_varnames:
+                self._views[owner] = self._views.get(owner, set()) | self._viewed(ast.List([x]))
+            case ast.Attribute(_, "append"), [x]:
+                self._keep(x)
+            case ast.Attribute(owner, name), xs if ast.unparse(owner) in (self._self, "super()"):
+                self._found |= {(name, (i, v)) for i, x in enumerate(xs) for v in self._viewed(x)}
+                for table in [x for method, x in self._found if method == name and type(x) is str]:
                     self._overwrite(table)
 
-    def visit_Assign(self, step: ast.Assign) -> None:
-        self.visit(step.value)
-        pairs = [(target, step.value) for target in step.targets]
+    def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
+        if node.value:
+            self.visit_Assign(ast.Assign([node.target], node.value))
+
+    def visit_Assign(self, node: ast.Assign) -> None:
+        self.visit(node.value)
+        pairs = [(target, node.value) for target in node.targets]
         match pairs:
             case [(ast.Tuple(targets), ast.Tuple(values))] if len(targets) == len(values):
                 pairs = list(zip(targets, values, strict=True))
         # The right side is worked out first, and its parts wait under their places.
-        self._views |= {str(i): x for i, (_, v) in enumerate(pairs) if (x := self._viewed(v))}
+        self._views |= {str(i): self._viewed(value) for i, (_, value) in enumerate(pairs)}
         for i, (target, value) in enumerate(pairs):
             self.visit(target)
-            view = self._views.pop(str(i), None)
-            if view and view[2]:
-                self._refuse(value, view[0])
-            if table := self._tables.get(ast.unparse(target)):
-                if view != table:
-                    self._overwrite(table[0])
-            elif view and isinstance(target, ast.Name):
-                self._views[target.id] = view
+            views = self._views.pop(str(i))
+            self._refuse(value, [x for x in views if x.is_lost])
+            if isinstance(target, ast.Name):
+                self._views[target.id] = views
+            elif whole := self._tables.get(ast.unparse(target)):
+                for changed in whole - views:
+                    self._overwrite(changed.table)
             elif isinstance(target, ast.Attribute):
                 self._keep(value)
 
     def _overwrite(self, table: str) -> None:
-        self._assigns.setdefault(self._tree.name, set()).add(table)
-        self._views |= {k: (t, n, True) for k, (t, n, _) in self._views.items() if t == table}
+        self._found.add((self._tree.name, table))
+        for name, views in self._views.items():
+            self._views[name] = {x._replace(is_lost=True) if x.table == table else x for x in views}
 
     def _keep(self, value: ast.expr) -> None:
-        """Refuse a view that outlives the method, if any method assigns its table."""
-        for part in getattr(value, "elts", [value]):
-            if (view := self._viewed(part)) and any(view[0] in x for x in self._assigns.values()):
-                self._refuse(part, view[0])
+        """Refuse a view that outlives the method, if a rule assigns its table."""
+        views = self._viewed(value)
+        self._refuse(value, [x for x in views for r in _RULES if (r, x.table) in self._found])
 
-    def _viewed(self, value: ast.expr) -> tuple[str, int, bool] | None:
-        if not isinstance(value, ast.Subscript):
-            return (self._views | self._tables).get(ast.unparse(value))
-        indices = value.slice.elts if isinstance(value.slice, ast.Tuple) else [value.slice]
-        view, copies = self._viewed(value.value), ast.List | ast.Compare
-        if view is None or any(isinstance(index, copies) for index in indices):
-            return None
-        left = view[1] - sum(not isinstance(index, ast.Slice) for index in indices)
-        return (view[0], left, view[2]) if left > 0 else None
+    def _viewed(self, value: ast.expr) -> set[_View]:
+        match value:
+            case ast.IfExp(_, one, other):
+                return self._viewed(one) | self._viewed(other)
+            case ast.Tuple(parts) | ast.List(parts):  # With no axes, an index leads to nothing.
+                return {x._replace(axes=0) for part in parts for x in self._viewed(part)}
+            case ast.Attribute(whole, "T") | ast.Call(ast.Attribute(whole, "ravel" | "reshape")):
+                return {x._replace(axes=0) for x in self._viewed(whole)}
+            case ast.Subscript(whole, index):
+                indices = index.elts if isinstance(index, ast.Tuple) else [index]
+                single = [x for x in indices if not isinstance(x, ast.Slice)]
+                numbers = self._given if self._tree.name in _RULES else []
+                if not all(type(x) is ast.Constant or ast.unparse(x) in numbers for x in single):
+                    return set()  # A tuple may pick one number, and an array makes a copy.
+                views = (x._replace(axes=x.axes - len(single)) for x in self._viewed(whole))
+                return {x for x in views if x.axes > 0}
+        return (self._views | self._tables).get(ast.unparse(value), set())
 
-    def _refuse(self, node: ast.expr, table: str) -> None:
-        raise TypeError(
-            f"line {node.lineno} of {self._code.co_filename}: assigning {self._self}.{table} "
-            f"copies into that table, so {ast.unparse(node)} would lose the old entries. Take "
-            "them with .copy() first"
-        )
+    def _refuse(self, node: ast.expr, views: list[_View]) -> None:
+        if views:
+            raise TypeError(
+                f"line {node.lineno} of {self._code.co_filename}: assigning "
+                f"{self._self}.{min(views).table} copies into that table, so {ast.unparse(node)} "
+                "would lose the old entries. Take them with .copy() first"
+            )

@@ -2,6 +2,7 @@
 
 import runpy
 import textwrap
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,6 +17,8 @@ class Rules:
 {}
     def decay(self):
         self.halve()
+    def move(self, old):
+        self.V = old + 1; self.W += old
     def halve(self):
         self.V = self.V / 2
 """
@@ -34,8 +37,20 @@ LOSING = [
     "old = self.V; self.V = self.V + 1; old += 1",
     "log = []; log.append((s, self.V)); self.V = self.V + 1; self.W += log[0][1]",
     "self.last = self.V; self.decay(); self.W += self.last",
+    "old: object = self.V; self.V: object = self.V + 1; self.W += old",
+    "old = self.V if a else self.W; self.decay(); self.Q[:, 0] = old",
+    "old = self.Q.ravel(); self.Q = -self.Q; self.W[0] = old[3]",
+    "old = self.V, self.W; self.decay(); self.W += old[0]",
+    "self.move(self.V)",
 ]
 KEEPING = [
+    "self.V = __import__('numpy').append(self.V[1:], r)",
+    "pair = s, a; old = self.last = self.Q[pair]; self.Q = -self.Q; self.W[0] = old",
+    "seen = self.V > 2; old = self.Q[seen]; self.Q = -self.Q; self.W[0] = old.sum()",
+    "rows = []; rows.append(self.V); self.W += rows[0]; self.decay()",
+    "self.last = self.V; self.V += 1; self.W += self.last",
+    "v = self.V\nfor _ in range(2):\n  self.W += v\n  if r: self.decay(); break",
+    "self.move(self.V.copy())",
     "old = self.V.copy(); self.V = self.V + 1; self.W += self.V - old",
     "old = self.V; self.V += 1; self.W += old",
     "old = self.V; self.V = old + 1",
@@ -73,9 +88,12 @@ def learned(rules, learner):
 @pytest.mark.parametrize("body", LOSING)
 def test_a_method_that_would_lose_old_entries_is_refused(body, tmp_path):
     rules, unchecked = rules_of(body, tmp_path), Tables(walk5())
-    unchecked.decay = lambda: rules.halve(unchecked)
+    unchecked.decay, unchecked.move = (
+        partial(rules.halve, unchecked),
+        partial(rules.move, unchecked),
+    )
     assert (learned(rules, rules()) != learned(rules, unchecked)).any()
-    with pytest.raises(TypeError, match=r"line [456] of .*rules.py: assigning self.*\.copy\(\)"):
+    with pytest.raises(TypeError, match=r"line [4568] of .*rules.py: assigning self.*\.copy\(\)"):
         type("Mine", (rules, Tables), {})
 
 
