@@ -24,23 +24,17 @@ def check_private_names(cls: type) -> None:
             raise TypeError(f"{cls.__name__} must rename {name}, which agents use themselves")
 
 
-def check_constructor(cls: type) -> None:
-    """Refuse a class whose own `__init__` has no way to reach the base's."""
-    is_own = "__init__" in vars(cls) and not is_ours(cls)
-    if is_own and not any("__init__" in names_in(code) for code in _users_code(cls)):
-        raise TypeError(f"{cls.__name__}.__init__ must begin with super().__init__(env, ...)")
-
-
 def check_tables(cls: Any) -> None:
     """Refuse a user's class whose methods would lose entries by assigning a table."""
     axes = {name: len(x.axes) for name, x in cls._fields.items() if getattr(x, "axes", ())}
-    check_aliases(_users_code(cls), axes)
+    members = [x for base in cls.__mro__ if not is_ours(base) for x in vars(base).values()]
+    check_aliases([code for member in members for code in _code_of(member)], axes)
 
 
 @contextmanager
 def lanes_kept_apart(agent: Any) -> Iterator[None]:
     """Refuse a vector agent whose rules, in Python, change what all of its lanes share."""
-    used, assigned = _used_by_rules(agent.__class__)
+    used, assigned = used_by_rules(agent.__class__)
     start = f"on a vector environment, {type(agent).__name__}"
     for name in overruled_schedules(agent):
         raise TypeError(f"{start} cannot both assign {name} and have a schedule for it")
@@ -66,11 +60,11 @@ def _watches(agent: Any, names: set[str]) -> dict[str, Callable[[], bool]]:
 
 def overruled_schedules(agent: Any) -> list[str]:
     """Return the scheduled settings that an agent's rules may assign."""
-    return [name for name in agent._timetables if name in _used_by_rules(agent.__class__)[1]]
+    return [name for name in agent._timetables if name in used_by_rules(agent.__class__)[1]]
 
 
 @lru_cache
-def _used_by_rules(cls: type) -> tuple[set[str], set[str]]:
+def used_by_rules(cls: type) -> tuple[set[str], set[str]]:
     """Return the attributes that a user's `choose`, `learn` and `finish` may use, and assign."""
     used: set[str] = set()
     assigned: set[str] = set()
@@ -83,11 +77,6 @@ def _used_by_rules(cls: type) -> tuple[set[str], set[str]]:
             if name not in code.co_names:  # It does not call the method that it overrides.
                 break
     return used, assigned
-
-
-def _users_code(cls: type) -> list[CodeType]:
-    members = [x for base in cls.__mro__ if not is_ours(base) for x in vars(base).values()]
-    return [code for member in members for code in _code_of(member)]
 
 
 def _defined(cls: type) -> set[str]:

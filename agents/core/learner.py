@@ -51,7 +51,6 @@ class Learner(Part):
     def __init_subclass__(cls) -> None:
         has_constructor = cls.__init__ is not Learner.__init__
         clashes.check_private_names(cls)
-        clashes.check_constructor(cls)
         bodies.make_settings(cls, has_constructor)
         cls._is_ours = is_ours(cls)
         super().__init_subclass__()

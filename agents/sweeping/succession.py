@@ -7,8 +7,11 @@ from typing import Any
 import numpy as np
 
 from agents.core.agent import Agent
+from agents.core.clashes import used_by_rules
 from agents.core.settings import describe
 from agents.running.tables import table_behind, table_name
+
+_LONG = 1000  # A list so much longer than a table is a log, which is too dear to read each run.
 
 
 class Succession:
@@ -24,7 +27,15 @@ class Succession:
     def watching(self, agent: object) -> Iterator[None]:
         """Refuse a run that starts from the last one's table, and changes it."""
         (earlier, left), first = self._latest, _entries(agent)
+        body = _in_class_body(agent)
         yield
+        for name, now in _in_class_body(agent).items():
+            # A log only grows, and a memo only gains entries.
+            if any(now.get(key, was) != was for key, was in body.get(name, {}).items()):
+                raise ValueError(
+                    f"runs must start afresh, and every {describe(type(agent))} changes the one "
+                    f"{name} in its class body: declare that by agents.table()"
+                )
         # Merely reading a `defaultdict` adds entries, so only those that it had count.
         if first and first == left and not left.items() <= _entries(earlier).items():
             raise ValueError(
@@ -33,6 +44,20 @@ class Succession:
             )
         # A run that learned nothing leaves what a fresh table holds too.
         self._latest = (None, {}) if (last := _entries(agent)) == first else (agent, last)
+
+
+def _in_class_body(agent: object) -> dict[str, dict[object, object]]:
+    """Return the entries of what an `Agent`'s rules use, and all of its instances share."""
+    if not isinstance(agent, Agent):
+        return {}
+    cls: Any = type(agent)
+    found, most = {}, _LONG + agent.n_states * agent.n_actions
+    for name in sorted(used_by_rules(cls)[0] - vars(agent).keys()):
+        value = getattr(cls, name, None)
+        if isinstance(value, np.ndarray) or (isinstance(value, list | dict) and len(value) < most):
+            with suppress(Exception):  # It may be no table at all.
+                found[name] = dict(_flat(value, ()))
+    return found
 
 
 def _entries(agent: object) -> dict[object, object]:
@@ -45,7 +70,8 @@ def _entries(agent: object) -> dict[object, object]:
 
 def _flat(table: Any, path: tuple[object, ...]) -> Iterator[tuple[object, object]]:
     if not isinstance(table, Mapping):
-        yield path, np.asarray(table, float).tobytes()
+        array = np.asarray(table, float)
+        yield (path, array.shape), array.tobytes()
         return
     for key, entry in table.items():
         if isinstance(entry, float):

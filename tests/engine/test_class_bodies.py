@@ -242,14 +242,6 @@ def test_a_table_may_start_with_entries_that_are_not_finite():
     assert_array_equal(agent.last, [math.nan, 1])
 
 
-def test_a_constructor_that_leaves_the_base_out_is_refused():
-    with pytest.raises(TypeError, match=r"Mine.__init__ must begin with super\(\).__init__"):
-
-        class Mine(agents.Agent):
-            def __init__(self, env):
-                self.Q = np.zeros(3)
-
-
 def test_a_window_held_under_a_second_name_grows_with_it():
     class Holder(agents.Agent):
         recent = agents.Window()

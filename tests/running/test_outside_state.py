@@ -279,6 +279,30 @@ def test_an_agents_array_that_is_not_declared_is_shared_too(name, shape):
         agents.sweep(Sharing, "RandomWalk5-v0", runs=2, steps=3)
 
 
+@pytest.mark.parametrize("counts", [np.zeros(7), [0] * 7, defaultdict(float)])
+def test_counts_in_an_agents_class_body_are_refused_and_a_log_is_not(counts):
+    class Logging(agents.NStepTD):
+        compile_after, log, memo, z = float("inf"), [], {}, np.zeros(7)
+
+        def learn(self, s, a, r, s2, terminated):
+            self.log.append(self.memo.setdefault(s, 1 / s))
+            self.z[s] += 1
+
+        def finish(self, s, terminated):
+            self.z[:] = 0
+
+    class Counting(Logging):
+        N = counts
+
+        def learn(self, s, a, r, s2, terminated):
+            self.N[s] += 1
+
+    agents.sweep(Logging, "RandomWalk5-v0", runs=3, steps=9, seed=0)
+    assert len(Logging.log) == 27
+    with pytest.raises(ValueError, match="the one N in its class body"):
+        agents.sweep(Counting, "RandomWalk5-v0", runs=2, steps=9, seed=0)
+
+
 def test_each_run_has_its_own_copy_of_a_deque_setting():
     class Recalling(agents.Agent):
         recent: deque = deque(maxlen=9)  # noqa: RUF012
