@@ -172,6 +172,8 @@ class Packed:
         return self._found[id(value)]
 
     def _slot(self, value: Any) -> tuple[str, object, list[int]] | None:
+        if isinstance(value, np.float32 | np.float16 | np.unsignedinteger):
+            return None  # It would round or wrap otherwise as a word.
         if isinstance(value, np.generic):
             value = value.item()
         if type(value) is float:

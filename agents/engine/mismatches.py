@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from numba.core import ir, types
@@ -14,6 +15,9 @@ from agents.engine.structs import Listed, Struct
 _WHOLE = types.Integer | types.Boolean
 _POWERS = operator.pow, operator.ipow, pow, np.power
 _SUMS = operator.add, operator.iadd
+_SIGNED = operator.sub, operator.isub, operator.mul, operator.imul, operator.neg, operator.invert
+_ARITHMETIC = int, *_SUMS, *_POWERS, *_SIGNED
+_COMPARISONS = operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt
 _BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
 READ_ONLY = "only a declared table can be changed in place"
 
@@ -25,14 +29,16 @@ def check(typed: TypeAnnotation) -> None:
     for step in steps:
         fault = None
         if isinstance(step, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
-            fault = _in_assignment(step, typed.typemap)
+            fault = _in_assignment(step, typed.typemap, values)
         elif isinstance(step, ir.Assign) and isinstance(step.value, ir.Expr):
             fault = next(_in_expression(step, typed.typemap, values), None)
         if fault:
             raise TypingError(fault, step.loc)
 
 
-def _in_assignment(step: ir.Stmt, kinds: dict[str, types.Type]) -> str | None:
+def _in_assignment(
+    step: ir.Stmt, kinds: dict[str, types.Type], values: dict[str, object]
+) -> str | None:
     target, value = kinds[step.target.name], kinds[step.value.name]
     if _is_read_only(target):
         return READ_ONLY
@@ -41,10 +47,11 @@ def _in_assignment(step: ir.Stmt, kinds: dict[str, types.Type]) -> str | None:
         is_fixed = not getattr(getattr(target.layout.cls, step.attr, None), "is_real", True)
         if not slot:
             return f"{step.attr} is assigned, and is not a declared table or setting"
-        if is_fixed or (slot.kind == "array" and "_stride" not in target.slots):
+        in_place = _is_augmented(step, values)
+        if is_fixed or (slot.kind == "array" and "_stride" not in target.slots and not in_place):
             return f"{step.attr} cannot be assigned"
         target = target.type_of(slot)
-    target, value = (getattr(each, "dtype", each) for each in (target, value))
+    target, value = (getattr(x, "dtype", x) for x in map(types.unliteral, (target, value)))
     value = getattr(value, "type", value)  # of an optional
     is_strict = isinstance(target, types.Boolean) and isinstance(step, ir.SetAttr)
     allowed = types.Boolean if is_strict else _WHOLE
@@ -70,6 +77,14 @@ def _in_expression(
         yield "~True is -2 in Python: write not"
     if function in _SUMS and all(isinstance(x, types.Boolean) for x in args):
         yield "NumPy adds bools as or does: write int(x) + int(y), or use or"
+    numbers = [getattr(x, "dtype", x) for x in args]
+    is_unsigned = any(isinstance(x, types.Integer) and not x.signed for x in numbers)
+    if is_unsigned and function in _ARITHMETIC:
+        yield "unsigned numbers would wrap round otherwise: use an array of int"
+    if function in _COMPARISONS and {types.float32, types.float64} <= {*numbers}:
+        yield "NumPy would compare these as float32: use an array of float"
+    if function is round and len(args) + len(keywords) > 1:
+        yield "halves would be rounded otherwise: write np.round"
     if function in _BY_PLACE and "kind" not in keywords:
         yield "ties would be sorted otherwise: use argsort with kind='mergesort'"
     if function in (sorted, "list.sort") and "key" in keywords:
@@ -90,6 +105,14 @@ def _in_expression(
     in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
     if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):
         yield "an array would change while a part of it is read: add .copy() on the right"
+
+
+def _is_augmented(step: ir.SetAttr, values: dict[str, Any]) -> bool:
+    """Return whether this only ends `x.a += ...`, which leaves an array where it is."""
+    made = values[step.value.name]
+    read = values[made.lhs.name] if getattr(made, "op", "") == "inplace_binop" else None
+    is_same_name = getattr(read, "op", "") == "getattr" and read.attr == step.attr  # type: ignore[union-attr]
+    return is_same_name and _viewed(read, values) == (_viewed(step.target, values), step.attr)
 
 
 def _is_read_only(kind: types.Type) -> bool:

@@ -119,7 +119,7 @@ class Program:
             found = inspect.getattr_static(cls, name, _MISSING)
             if found is _MISSING:
                 is_declared = hasattr(cls, "_fields")
-                what = "declared table or setting" if is_declared else "number, tuple or array"
+                what = "declared table or setting" if is_declared else "float, int, tuple or array"
                 raise TypingError(f"{name} is not a {what} of {cls.__name__}")
             if _is_unreadable(found) or name in getattr(cls, "_declared", ()):
                 raise structs.unreadable(name)

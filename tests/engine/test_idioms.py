@@ -15,6 +15,7 @@ from agents import table
 from agents.engine import gate
 
 ARMS, SIZES, NAMES = [0, 1], [1, 0.5, 4], ["left", "right"]
+BYTES, SINGLES = np.array([1, 3], np.uint8), np.array([0.1], np.float32)
 
 
 class Noting(agents.Agent):
@@ -254,6 +255,18 @@ def true_list(self):
     self.x[0] = 9 if ARMS else 0
 
 
+def negated_byte(self):
+    self.x[0] = -int(BYTES[1])
+
+
+def compared_single(self):
+    self.x[0] = SINGLES[0] > 0.1
+
+
+def rounded_price(self):
+    self.x[0] = round(self.k * 0.025, 2)
+
+
 def global_list(self):
     self.x[0] = len(NAMES)
 
@@ -275,6 +288,9 @@ def global_list(self):
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
         (lazy_draws, "yield"),
+        (negated_byte, "unsigned"),
+        (compared_single, "float32"),
+        (rounded_price, "np.round"),
         (global_list, "NAMES is a list"),
         (joined_slices, "make it an array"),
         (joined_lists, "make it an array"),

@@ -133,7 +133,21 @@ class WithSlots:
     __init__, reset, step = Counter.__init__, Counter.reset, Counter.step
 
 
+class WithArithmeticInPlace(Counter):
+    def __init__(self):
+        self.place = np.zeros(2, int)
+
+    def reset(self, rng):
+        self.place[:] = (3, 0)
+        return 0
+
+    def step(self, action, rng):
+        self.place += 1
+        return 0, self.place[1], False, False
+
+
 KINDS = [WithAView, WithTwoNames, WithACycle, FilledByReset, WithATupleAndAnEnum, WithSlots]
+KINDS += [WithArithmeticInPlace]
 
 
 @pytest.mark.slow
@@ -150,6 +164,21 @@ def test_a_tuple_is_left_as_stepping_would_leave_it():
     with compiling(0):
         train(EpsilonGreedy(env), env, steps=3)
     assert env.dynamics.place == (3, 10)
+
+
+def test_a_float32_attribute_keeps_its_rounding():
+    class Creeping(Counter):
+        def __init__(self):
+            self.x = np.float32(0)
+
+        def step(self, action, rng):
+            self.x += 0.1
+            return 0, 0.0, self.x >= 1, False
+
+    env = Offering(Creeping)
+    with compiling(0), pytest.warns(UserWarning, match="x is not a float, int"):
+        found = train(EpsilonGreedy(env), env, episodes=1)
+    assert found.length == 10  # Ten tenths come to less than 1 in float64.
 
 
 def paying(rng):
