@@ -689,6 +689,11 @@ def test_a_schedule_may_be_right_only_for_arrays(f):
     assert agent.epsilon == 1 / 250
 
 
+def test_a_schedule_that_returns_nothing_is_named():
+    with pytest.raises(ValueError, match="epsilon from its schedule must be numeric, got None"):
+        EpsilonGreedy(walk5(), epsilon=agents.Schedule(lambda t: None))
+
+
 def test_a_compiled_sweep_asks_a_schedule_for_no_more_than_its_runs_need():
     asked = []
 

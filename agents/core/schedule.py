@@ -54,20 +54,20 @@ class Schedule:
 
     def __call__(self, counts: Ints) -> Any:
         """Return the values at these counts."""
-        counts, other = np.asarray(counts), None
+        counts, misfits = np.asarray(counts), []
         # Whole numbers overflow in silence, as in `t**4`, but an index has to be one.
         for kind in float, int:
             with suppress(Exception):
                 values = self.f(counts.astype(kind))  # a copy, which `t -= 1` may change
                 if np.shape(values) == counts.shape:
                     return values
-                other = values
+                misfits.append(values)
         try:  # It may be written for one at a time, as `math` is.
-            return np.reshape([self.f(t) for t in counts.ravel().tolist()], counts.shape) * 1.0
+            return np.reshape([float(self.f(t)) for t in counts.ravel().tolist()], counts.shape)
         except Exception:
-            if other is None:
+            if not misfits:
                 raise
-            return other
+            return misfits[0]
 
     def first_checks(self) -> Ints:
         """Return counts to try before learning starts. Only a ready-made end can be foreseen."""

@@ -217,7 +217,7 @@ def _shared(layout: Layout) -> Program:
 
 def _locked(value: Any) -> Any:
     """Return a constant with its arrays read-only. Compiled code would drop what it wrote there."""
-    if isinstance(value, tuple):
+    if isinstance(value, tuple) and any(isinstance(x, np.ndarray | tuple) for x in value):
         return tuple.__new__(type(value), map(_locked, value))
     if isinstance(value, np.ndarray):
         (value := value.view()).setflags(write=False)
