@@ -85,11 +85,22 @@ class _Reader(ast.NodeVisitor):
             self._views.pop(node.id, None)
         self._refuse(node, [x for x in self._views.get(node.id, ()) if x.is_lost])
 
-    def _visit_scope(self, node: ast.AST) -> None:
-        """Pass over what has variables of its own."""
+    def _visit_comprehension(self, node: Any) -> None:
+        """Read its loops first, whose variables hide the method's for as long as it lasts."""
+        before = dict(self._views)
+        for loop in node.generators:
+            for part in loop.iter, loop.target, *loop.ifs:
+                self.visit(part)
+        for part in (node.key, node.value) if isinstance(node, ast.DictComp) else [node.elt]:
+            self.visit(part)
+        self._views = before
 
-    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_scope
-    visit_Lambda = visit_FunctionDef = _visit_scope
+    visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_comprehension
+
+    def _visit_function(self, node: ast.AST) -> None:
+        """Pass over it, as it may be called at any time."""
+
+    visit_Lambda = visit_FunctionDef = _visit_function
 
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         self.visit(node.value)

@@ -42,6 +42,9 @@ LOSING = [
     "old = self.Q.ravel(); self.Q = -self.Q; self.W[0] = old[3]",
     "old = self.V, self.W; self.decay(); self.W += old[0]",
     "self.move(self.V)",
+    "old = self.V; self.decay(); self.W[0] = max(u - v for u, v in zip(old, self.V))",
+    "old = self.V; self.decay(); self.W[:] = [old[i] for i in range(7)]",
+    "old = self.V; self.decay(); self.W[0] = {i: old[i] for i in range(7)}[3]",
 ]
 KEEPING = [
     "self.V = __import__('numpy').append(self.V[1:], r)",
@@ -51,6 +54,7 @@ KEEPING = [
     "self.last = self.V; self.V += 1; self.W += self.last",
     "v = self.V\nfor _ in range(2):\n  self.W += v\n  if r: self.decay(); break",
     "self.move(self.V.copy())",
+    "v = self.V; self.decay(); self.W[0] = {v: v for v in (1, 2) if v}[2]",
     "old = self.V.copy(); self.V = self.V + 1; self.W += self.V - old",
     "old = self.V; self.V += 1; self.W += old",
     "old = self.V; self.V = old + 1",
