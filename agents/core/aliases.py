@@ -11,13 +11,18 @@ from typing import Any, NamedTuple
 
 from agents.engine.sources import assigned_in, syntax_of
 
-_RULES = ("choose", "learn", "finish")  # Their arguments are known to be single numbers.
+RULES = ("choose", "learn", "finish")
 
 
 class _View(NamedTuple):
     table: str
     axes: int
     is_lost: bool = False  # whether the table has been assigned since
+
+
+class _Found(NamedTuple):
+    assigned: set[tuple[str, str]]  # a method, and a table that it assigns
+    passed: set[tuple[str, int, _View]]  # a method, an argument's place, and what it may be given
 
 
 Views = dict[str, set[_View]]  # what each variable may be
@@ -32,32 +37,29 @@ def check_aliases(methods: list[CodeType], axes: dict[str, int]) -> None:
         with suppress(OSError, SyntaxError):  # A lambda's lines may be no statement.
             nodes = ast.walk(syntax_of(code))
             trees += [(code, x) for x in nodes if isinstance(x, ast.FunctionDef)][:1]
-    found: set[tuple[str, object]] = set()
+    found = _Found(set(), set())
     readers = [_Reader(code, tree, axes, found) for code, tree in trees if tree.args.args]
     count = -1
-    while count != len(found):  # Until each knows enough of those that it calls, or that call it.
-        count = len(found)
+    # Until each knows enough of those that it calls, or that call it.
+    while count != (now := len(found.assigned) + len(found.passed)):
+        count = now
         for reader in readers:
             reader.read()
 
 
 class _Reader(ast.NodeVisitor):
-    """Follows one method in order.
-
-    `found` pairs a method's name with each table that it assigns, and with each view that it is
-    given, after the argument's place.
-    """
+    """Follows one method in order, and adds to what has been found of all of them."""
 
     def __init__(
-        self, code: CodeType, tree: ast.FunctionDef, axes: dict[str, int], found: set[Any]
+        self, code: CodeType, tree: ast.FunctionDef, axes: dict[str, int], found: _Found
     ) -> None:
-        self._code, self._tree, self._found = code, tree, found
+        self._code, self._tree, (self._assigned, self._passed) = code, tree, found
         self._self, *self._given = (each.arg for each in tree.args.args)
         self._tables = {f"{self._self}.{x}": {_View(x, n)} for x, n in axes.items()}
         self._views: Views = {}
 
     def read(self) -> None:
-        given = [x for name, x in self._found if name == self._tree.name and type(x) is tuple]
+        given = [(at, x) for method, at, x in self._passed if method == self._tree.name]
         views = {name: {x for at, x in given if at == i} for i, name in enumerate(self._given)}
         self._after(self._tree.body, views)
 
@@ -116,8 +118,8 @@ class _Reader(ast.NodeVisitor):
             case ast.Attribute(_, "append"), [x]:
                 self._keep(x)
             case ast.Attribute(owner, name), xs if ast.unparse(owner) in (self._self, "super()"):
-                self._found |= {(name, (i, v)) for i, x in enumerate(xs) for v in self._viewed(x)}
-                for table in [x for method, x in self._found if method == name and type(x) is str]:
+                self._passed |= {(name, i, v) for i, x in enumerate(xs) for v in self._viewed(x)}
+                for table in [x for method, x in self._assigned if method == name]:
                     self._overwrite(table)
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> None:
@@ -145,14 +147,14 @@ class _Reader(ast.NodeVisitor):
                 self._keep(value)
 
     def _overwrite(self, table: str) -> None:
-        self._found.add((self._tree.name, table))
+        self._assigned.add((self._tree.name, table))
         for name, views in self._views.items():
             self._views[name] = {x._replace(is_lost=True) if x.table == table else x for x in views}
 
     def _keep(self, value: ast.expr) -> None:
         """Refuse a view that outlives the method, if a rule assigns its table."""
         views = self._viewed(value)
-        self._refuse(value, [x for x in views for r in _RULES if (r, x.table) in self._found])
+        self._refuse(value, [x for x in views for r in RULES if (r, x.table) in self._assigned])
 
     def _viewed(self, value: ast.expr) -> set[_View]:
         match value:
@@ -165,7 +167,7 @@ class _Reader(ast.NodeVisitor):
             case ast.Subscript(whole, index):
                 indices = index.elts if isinstance(index, ast.Tuple) else [index]
                 single = [x for x in indices if not isinstance(x, ast.Slice)]
-                numbers = self._given if self._tree.name in _RULES else []
+                numbers = self._given if self._tree.name in RULES else []  # known to be single
                 if not all(type(x) is ast.Constant or ast.unparse(x) in numbers for x in single):
                     return set()  # A tuple may pick one number, and an array makes a copy.
                 views = (x._replace(axes=x.axes - len(single)) for x in self._viewed(whole))

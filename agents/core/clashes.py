@@ -7,7 +7,7 @@ from functools import lru_cache
 from types import CodeType
 from typing import Any
 
-from agents.core.aliases import check_aliases
+from agents.core.aliases import RULES, check_aliases
 from agents.core.reach import Reach, homes_of
 from agents.engine.sources import assigned_in, is_ours, names_in
 
@@ -68,7 +68,7 @@ def used_by_rules(cls: type) -> tuple[set[str], set[str]]:
     """Return the attributes that a user's `choose`, `learn` and `finish` may use, and assign."""
     used: set[str] = set()
     assigned: set[str] = set()
-    names = [] if is_ours(cls) else ["choose", "learn", "finish"]
+    names = [] if is_ours(cls) else [*RULES]
     for name in names:  # It grows, by the methods that those may call.
         for base, code in ((b, c) for b in cls.__mro__ for c in _code_of(vars(b).get(name))):
             names += names_in(code).difference(names)

@@ -35,7 +35,7 @@ _ATOMS = {int, float, bool, str, NoneType, np.int64, np.float64}
 _UNSEEN = io.IOBase, np.random.SeedSequence, np.random.BitGenerator  # `watch` misses their changes.
 # Python writes these into a class by itself, and a dataclass's text may hold an address.
 _GENERATED = "__slotnames__", "__annotations__", "__doc__"
-_LONG = 1000  # Beyond so many entries, tuples are taken for records, as in a log.
+LONG = 1000  # So many tuples, or so many entries more than a table has, are taken for a log.
 
 Scope = dict[str, object]
 
@@ -58,8 +58,8 @@ class Reach:
         while waiting:
             if id(value := waiting.pop()) not in self.found:
                 self.found[id(value)] = value
-                skipped = _ATOMS | {tuple} if len(held := self.held(value)) > _LONG else _ATOMS
-                if not (isinstance(value, list | deque) and len(held) > _LONG + entries):
+                skipped = _ATOMS | {tuple} if len(held := self.held(value)) > LONG else _ATOMS
+                if not (isinstance(value, list | deque) and len(held) > LONG + entries):
                     waiting += [each for each in held if type(each) not in skipped]
 
     def has_hidden_state(self) -> bool:

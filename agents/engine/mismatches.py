@@ -110,9 +110,12 @@ def _in_expression(
 def _is_augmented(step: ir.SetAttr, values: dict[str, Any]) -> bool:
     """Return whether this only ends `x.a += ...`, which leaves an array where it is."""
     made = values[step.value.name]
-    read = values[made.lhs.name] if getattr(made, "op", "") == "inplace_binop" else None
-    is_same_name = getattr(read, "op", "") == "getattr" and read.attr == step.attr  # type: ignore[union-attr]
-    return is_same_name and _viewed(read, values) == (_viewed(step.target, values), step.attr)
+    if getattr(made, "op", "") != "inplace_binop":
+        return False
+    read = values[made.lhs.name]
+    if getattr(read, "op", "") != "getattr" or read.attr != step.attr:
+        return False
+    return _viewed(read, values) == (_viewed(step.target, values), step.attr)
 
 
 def _is_read_only(kind: types.Type) -> bool:

@@ -8,10 +8,9 @@ import numpy as np
 
 from agents.core.agent import Agent
 from agents.core.clashes import used_by_rules
+from agents.core.reach import LONG
 from agents.core.settings import describe
 from agents.running.tables import table_behind, table_name
-
-_LONG = 1000  # A list so much longer than a table is a log, which is too dear to read each run.
 
 
 class Succession:
@@ -51,7 +50,7 @@ def _in_class_body(agent: object) -> dict[str, dict[object, object]]:
     if not isinstance(agent, Agent):
         return {}
     cls: Any = type(agent)
-    found, most = {}, _LONG + agent.n_states * agent.n_actions
+    found, most = {}, LONG + agent.n_states * agent.n_actions  # A log is too dear to read.
     for name in sorted(used_by_rules(cls)[0] - vars(agent).keys()):
         value = getattr(cls, name, None)
         if isinstance(value, np.ndarray) or (isinstance(value, list | dict) and len(value) < most):
