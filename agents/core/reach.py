@@ -47,13 +47,18 @@ class Reach:
         roots: Where to start.
         homes: Modules that count as the user's, beside `__main__` and those that are not installed.
         entries: The size of a table. A much longer list is a log, whose records are not followed.
+        known: Objects that count as found already, and so are not followed either.
     """
 
     def __init__(
-        self, roots: Iterable[object], homes: Iterable[str], entries: float = math.inf
+        self,
+        roots: Iterable[object],
+        homes: Iterable[str],
+        entries: float = math.inf,
+        known: Iterable[object] = (),
     ) -> None:
         self._homes = {"__main__", *homes}
-        self.found: dict[int, Any] = {}
+        self.found: dict[int, Any] = {id(x): x for x in known}
         waiting = list(roots)
         while waiting:
             if id(value := waiting.pop()) not in self.found:

@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -13,7 +14,7 @@ import numpy as np
 from agents.core.agent import Agent
 from agents.core.arrays import Floats
 from agents.core.global_state import Generator, is_generator, put_back, seed_generators
-from agents.core.reach import Reach, homes_of
+from agents.core.reach import LONG, Reach, homes_of
 from agents.core.spaces import spans
 from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
@@ -95,6 +96,7 @@ class Subject:
         with suppress(ValueError, TypeError):  # Some callables have no signature.
             self.parameters = inspect.signature(make_agent).parameters
         self._takes_seed = "seed" in self.parameters or offers_seed
+        self._bulk: list[object] | None = None  # large data with no generator, to search only once
 
     def live(self, n_actions: int, seed: int, work: Callable[[Life], None] | None = None) -> Life:
         """Make a learner whose random numbers depend on `seed` alone, and put it to work."""
@@ -108,7 +110,7 @@ class Subject:
                     learner.compile_after = math.inf
                 # Only now, as a constructor may fix a seed, and lives must not repeat each other.
                 seed_generators(seed)  # `Exam.run` puts them back.
-                for i, generator in enumerate(_generators(learner)):
+                for i, generator in enumerate(self._generators(learner)):
                     put_back(stack, generator)
                     _seed(generator, [seed, 2, i])
                 if work:
@@ -139,11 +141,19 @@ class Subject:
                     raise
         return self._make(env, **self._scope.settings)
 
+    def _generators(self, learner: object) -> list[Generator]:
+        """Return those that a learner leads to."""
+        search = partial(Reach, homes=homes_of(type(learner)), entries=0)
+        reach = search([learner, *_attributes(learner)], known=self._bulk or ())
+        if self._bulk is None:
+            large = (x for x in reach.found.values() if len(reach.held(x)) > LONG)
+            self._bulk = [x for x in large if not _generators_in(search([x]))]
+        return _generators_in(reach)
 
-def _generators(learner: object) -> list[Generator]:
-    """Return those that a learner leads to, or that a library's object there holds."""
-    found = Reach([learner, *_attributes(learner)], homes_of(type(learner)), entries=0).found
-    held = [x for owner in found.values() for x in (owner, *_attributes(owner))]
+
+def _generators_in(reach: Reach) -> list[Generator]:
+    """Return those that were found, or that a library's object there holds."""
+    held = [x for owner in reach.found.values() for x in (owner, *_attributes(owner))]
     return list({id(x): x for x in held if is_generator(x)}.values())
 
 
