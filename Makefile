@@ -1,18 +1,18 @@
 PYTHON ?= python3
-# The release that the heavier targets are tested with.
-TORCH ?= torch==2.13.0
-PYTEST = .venv/bin/pytest -q -n auto --dist worksteal
+# The variable lets pyenv find it, in spite of .python-version.
+NEWEST_PYTHON ?= PYENV_VERSION=3.15 python3.15
+PYTEST = pytest -q -n auto --dist worksteal
 
-.PHONY: run test test-slow lint test-oldest test-full test-clients docs test-docs bench notebooks
+.PHONY: run test test-slow lint test-oldest test-newest test-full test-clients docs test-docs bench notebooks
 
 run: .venv/ready
 	.venv/bin/randomwalk run n-step-td bandit
 
 test: .venv/ready-test
-	$(PYTEST) -m "not slow"
+	.venv/bin/$(PYTEST) -m "not slow"
 
 test-slow: .venv/ready-test
-	$(PYTEST) -m slow
+	.venv/bin/$(PYTEST) -m slow
 
 lint: .venv/ready-test
 	.venv/bin/ruff check .
@@ -23,6 +23,10 @@ lint: .venv/ready-test
 test-oldest: .venv-oldest/ready
 	.venv-oldest/bin/pytest -q tests/envs tests/test_exact.py tests/learners/test_episode_ends.py \
 		tests/running/test_train.py tests/test_scores.py tests/probes
+
+# The engine reads bytecode, which changes with each Python.
+test-newest: .venv-newest/ready
+	.venv-newest/bin/$(PYTEST)
 
 # What needs PyTorch: the neural bandit, and every notebook from top to bottom.
 test-full: .venv-full/ready
@@ -62,20 +66,25 @@ install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install -q $(1)
 	$(call install,-e . pytest hypothesis gymnasium==1.1.0)
 	touch $@
 
+.venv-newest/ready: override PYTHON = $(NEWEST_PYTHON)
+.venv-newest/ready: pyproject.toml
+	$(call install,-e ".[test]")
+	touch $@
+
 .venv-full/ready: pyproject.toml
-	$(call install,-e ".[notebooks]" pytest hypothesis "$(TORCH)")
+	$(call install,-e ".[notebooks]" pytest hypothesis)
 	touch $@
 
 .venv-clients/ready: pyproject.toml tests/clients/requirements.txt
-	$(call install,-e ".[video]" pytest hypothesis "$(TORCH)" -r tests/clients/requirements.txt)
+	$(call install,-e ".[torch]" -e ".[video]" pytest hypothesis -r tests/clients/requirements.txt)
 	touch $@
 
 .venv-docs/ready: pyproject.toml
 	$(call install,-e ".[docs]" pytest hypothesis)
 	touch $@
 
-# bettermdptools' pins clash with JAX's, and its learner runs without them.
+# gymnax and bettermdptools would hold back JAX and Gymnasium, and run without their pins.
 .venv-bench/ready: pyproject.toml benchmarks/requirements.txt
 	$(call install,-e . -r benchmarks/requirements.txt)
-	$(@D)/bin/pip install -q --no-deps --ignore-requires-python bettermdptools
+	$(@D)/bin/pip install -q --no-deps bettermdptools gymnax
 	touch $@

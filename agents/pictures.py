@@ -109,7 +109,7 @@ def _read(values: ArrayLike | None, policy: Policy, outline: Outline) -> tuple[F
     shape = outline.observations.n, outline.actions.n
     try:
         shown = np.full(shape[0], np.nan) if values is None else np.array(values, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"values must be an array of numbers, got {show(values)}") from None
     if shown.shape not in (shape, shape[:1]):
         raise ValueError(f"values must have shape {shape[:1]} or {shape}, got {shown.shape}")

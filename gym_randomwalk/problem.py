@@ -2,7 +2,7 @@
 
 from functools import cached_property
 from itertools import chain
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from gym_randomwalk.arrays import Floats
 from gym_randomwalk.rendering.display import Display
@@ -38,16 +38,13 @@ class Problem:
         raise NotImplementedError
 
 
-ProblemT = TypeVar("ProblemT", bound=Problem)
-
-
 def _outcomes(model: Model) -> list[object]:
     """Return a flat copy, by which to notice an edit. It costs far less than a nested one."""
     rows = [*chain.from_iterable(map(dict.values, dict.values(model)))]
     return [*map(len, rows), *chain.from_iterable(rows)]
 
 
-class Published(Generic[ProblemT]):
+class Published[ProblemT: Problem]:
     """An environment's problem, metadata, display and toy-text model."""
 
     metadata: dict[str, Any]
@@ -81,7 +78,7 @@ class Published(Generic[ProblemT]):
             return False
         try:
             return vars(self).get("_first_outcomes") != _outcomes(self.P)
-        except (TypeError, ValueError):  # It is no longer dicts of lists of tuples.
+        except TypeError, ValueError:  # It is no longer dicts of lists of tuples.
             return True
 
     @property

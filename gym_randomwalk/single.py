@@ -9,7 +9,7 @@ from gymnasium.spaces import Discrete
 from numpy.random import Generator
 
 from gym_randomwalk._checks import bad_action
-from gym_randomwalk.problem import METADATA, Info, ProblemT, Published
+from gym_randomwalk.problem import METADATA, Info, Problem, Published
 from gym_randomwalk.rendering.display import Scene
 
 
@@ -25,7 +25,7 @@ class Dynamics(Protocol):
         """Return the next observation, the reward, and the two end flags."""
 
 
-class SingleEnv(Published[ProblemT], gymnasium.Env[int, Any]):
+class SingleEnv[ProblemT: Problem](Published[ProblemT], gymnasium.Env[int, Any]):
     """Spaces, seeding, checks and rendering. A subclass adds `dynamics` and `_scene`."""
 
     metadata = METADATA

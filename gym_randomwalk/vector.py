@@ -11,13 +11,13 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 
 from gym_randomwalk._checks import MAX_STEPS, bad_action, whole
 from gym_randomwalk.arrays import Flags, Floats, Ints
-from gym_randomwalk.problem import Info, ProblemT, Published
+from gym_randomwalk.problem import Info, Problem, Published
 from gym_randomwalk.rendering.display import Scene
 
 Seed = int | Sequence[int | None] | None
 
 
-class NativeVectorEnv(Published[ProblemT], VectorEnv[Ints, Any, Any]):
+class NativeVectorEnv[ProblemT: Problem](Published[ProblemT], VectorEnv[Ints, Any, Any]):
     """Many copies (lanes) of one problem, stepped as arrays, with one generator for all.
 
     A subclass adds `_restart`, `_advance` and `_scene`.

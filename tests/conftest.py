@@ -1,7 +1,8 @@
 import gc
 import os
 
-from hypothesis import settings
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import gym_randomwalk  # noqa: F401
 
@@ -11,6 +12,8 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_finish():
+    # Hypothesis's first test asks the collector what holds its generator, which a freeze hides.
+    given(st.none())(lambda _: None)()
     # Compiling makes many objects, and the collector would go through all the tests' for each.
     gc.freeze()
     gc.set_threshold(50_000)

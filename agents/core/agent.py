@@ -122,7 +122,7 @@ class Agent(Learner):
             a = index(action) - first_action
             good = 0 <= s < n_obs and 0 <= after < n_obs and 0 <= a < n_actions
             good = good and math.isfinite(reward) and terminated in _BOOLS and truncated in _BOOLS
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             good = False
         if not good:
             self._refuse(*given)

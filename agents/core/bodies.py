@@ -1,9 +1,14 @@
 """Reading the settings from the body of an agent's class."""
 
 import inspect
+from annotationlib import Format, ForwardRef, call_evaluate_function, get_annotations
 from dataclasses import replace
+from functools import partial
+from types import NoneType
+from typing import TypeAliasType, Union, get_args, get_origin
 
 from agents.core.fields import REQUIRED, Part, Setting, Table
+from agents.core.schedule import Schedule
 
 _SWITCHES = ("vectorized", "compile_after")
 _TAKEN = ("env", "seed", "rng", "n_states", "n_actions")
@@ -14,10 +19,10 @@ def make_settings(cls: type, has_constructor: bool) -> None:
     known: dict[str, object] = {}
     for base in cls.__mro__[-2::-1]:
         is_read = base is not cls and issubclass(base, Part)  # A plain mixin has not been.
-        notes, body = inspect.get_annotations(base), dict(vars(base))
+        notes, body = get_annotations(base, format=Format.FORWARDREF), dict(vars(base))
         body |= {name: REQUIRED for name in notes if base is cls and name not in body}
         for name, value in body.items():
-            note, old = str(notes.get(name, "")), known.get(name)
+            note, old = _text(notes.get(name, "")), known.get(name)
             if is_read or (value is REQUIRED and has_constructor and not isinstance(old, Setting)):
                 known[name] = value
             else:
@@ -30,12 +35,27 @@ def make_settings(cls: type, has_constructor: bool) -> None:
             setattr(cls, name, new)
 
 
+def _text(note: object) -> str:
+    """Return an annotation with its aliases spelled out. It may name what is not imported."""
+    if isinstance(note, TypeAliasType):
+        return _text(call_evaluate_function(note.evaluate_value, Format.FORWARDREF))
+    if get_origin(note) is Union:
+        return " | ".join("None" if x is NoneType else _text(x) for x in get_args(note))
+    if not isinstance(note, ForwardRef):
+        return str(note)
+    try:
+        return _text(note.evaluate(locals={"Schedule": Schedule}))
+    except NameError:
+        return str(note.evaluate(format=Format.STRING))
+
+
 def _declared(name: str, value: object, note: str, old: object) -> object:
     """Return the setting that an attribute declares, or else its value."""
     if isinstance(value, Setting):
         return replace(value, annotation=note)
     takes_function = isinstance(old, Setting) and inspect.isfunction(old.default)
-    is_method = hasattr(value, "__get__") and not (note or takes_function)
+    binds = hasattr(value, "__get__") and not isinstance(value, partial)
+    is_method = binds and not (note or takes_function)
     is_member = is_method or isinstance(value, Table | Part)
     if name[0] == "_" or name in _SWITCHES or "ClassVar" in note or is_member:
         return value

@@ -38,7 +38,7 @@ def floats(name: str, value: object) -> Floats:
     """Return a float copy of a number or an array."""
     try:
         return np.asarray(value).astype(float, order="C", casting="same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{name} must be numeric, got {show(value)}") from None
 
 

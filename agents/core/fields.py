@@ -35,7 +35,7 @@ class Field:
         cell = owner._cells[self.name]
         return cell[0] if type(cell) is memoryview else cell
 
-    def __set__(self, owner: "Part", value: ArrayLike) -> None:
+    def __set__(self, owner: Part, value: ArrayLike) -> None:
         cell = owner._cells[self.name]
         if type(cell) is not memoryview:
             # A value with fewer axes may be meant as a new attribute.

@@ -54,7 +54,7 @@ class Outline:
         return model.legal if model else np.broadcast_to(True, shape)
 
     @cached_property
-    def _lanes(self) -> list["Outline"]:
+    def _lanes(self) -> list[Outline]:
         return [*map(Outline, lanes_of(self._env))]
 
     def _legal_in_lanes(self) -> Flags:
@@ -89,7 +89,7 @@ class Outline:
                 return False
             rows = (env.P[s][a] for s in states for a in actions)
             return all(len(row) and all(entry[2] != -np.inf for entry in row) for row in rows)
-        except (AttributeError, LookupError, TypeError, ValueError):
+        except AttributeError, LookupError, TypeError, ValueError:
             return False
 
     def encode(self, obs: int) -> Member:
@@ -112,7 +112,7 @@ def _names_exits(env: Any) -> bool:
     return env is not None and not is_wrapper(env) and "exits" in env.metadata
 
 
-def _model(env: object) -> "Model | None":
+def _model(env: object) -> Model | None:
     with suppress(ValueError):  # Trouble with a model never stops a learner.
         if hasattr(env, "P"):
             from agents.exact.model import read_layer

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +11,7 @@ from agents.core.arrays import Flags, Floats
 from agents.core.checks import show, table_size
 from agents.core.spaces import Span
 
-Policy: TypeAlias = ArrayLike | Mapping[int, object] | Callable[[Any], object] | None
+type Policy = ArrayLike | Mapping[int, object] | Callable[[Any], object] | None
 
 # A function that changes one answer in a hundred gets through so many calls once in 10^8 tries.
 _CALLS = 2000
@@ -80,7 +80,7 @@ def _listed(
 ) -> Floats:
     try:
         table = np.array(policy, float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         if not isinstance(policy, list | tuple):
             forms = "a table, an action for each state, a dict or a function"
             raise ValueError(f"policy must be {forms}, got {show(policy)}") from None
@@ -117,7 +117,7 @@ def _fill(row: Floats, given: Any, actions: Span) -> None:
             given = given.tolist()
         try:
             numbers = np.array(given, float).ravel()
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             numbers = np.empty(0)
         if numbers.size == actions.n and (actions.n > 1 or (np.ndim(given) and numbers[0] == 1)):
             row[:] = numbers

@@ -6,7 +6,12 @@ from contextvars import copy_context
 from importlib import import_module
 from typing import Any
 
-from tqdm import tqdm
+from tqdm.std import TqdmDefaultWriteLock, tqdm
+
+
+class _Bar(tqdm):  # type: ignore[misc]
+    # The usual lock would start a helper process, and fix multiprocessing's start method.
+    _lock = TqdmDefaultWriteLock.th_lock
 
 
 class _CellLine:
@@ -62,7 +67,7 @@ def _line(**options: object) -> tqdm:
         options |= {"file": _CellLine(), "position": 0, "ncols": 60}
         if multiprocessing.parent_process():  # The kernel drops a forked worker's displays.
             options["disable"] = True
-    return tqdm(leave=False, **options)
+    return _Bar(leave=False, **options)
 
 
 def _is_in_a_cell() -> bool:

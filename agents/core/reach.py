@@ -3,6 +3,7 @@
 Other libraries' objects are not looked into.
 """
 
+import builtins
 import gc
 import io
 import math
@@ -16,6 +17,7 @@ from types import (
     BuiltinMethodType,
     CellType,
     FunctionType,
+    MappingProxyType,
     MethodType,
     NoneType,
     SimpleNamespace,
@@ -26,15 +28,24 @@ import numpy as np
 from gymnasium import Env, Space
 
 from agents.core.global_state import SEEDED, is_generator, put_back
-from agents.engine.sources import globals_in, is_local, is_ours, names_in, references
+from agents.engine.sources import (
+    finish_imports,
+    globals_in,
+    is_local,
+    is_ours,
+    names_in,
+    references,
+)
 
 _CONTAINERS: tuple[Any, ...] = OrderedDict, dict, list, deque, set
 _CALLABLES = partial, property, staticmethod, classmethod, MethodType, BuiltinMethodType
-_HOLDERS = *_CONTAINERS, *_CALLABLES, tuple, CellType, SimpleNamespace
+_FROZEN = tuple, MappingProxyType, vars(builtins).get("frozendict", tuple)  # from Python 3.15
+_HOLDERS = *_CONTAINERS, *_CALLABLES, *_FROZEN, CellType, SimpleNamespace
 _ATOMS = {int, float, bool, str, NoneType, np.int64, np.float64}
 _UNSEEN = io.IOBase, np.random.SeedSequence, np.random.BitGenerator  # `watch` misses their changes.
 # Python writes these into a class by itself, and a dataclass's text may hold an address.
-_GENERATED = "__slotnames__", "__annotations__", "__doc__"
+_GENERATED = {"__slotnames__", "__doc__", "__firstlineno__"}
+_GENERATED |= {"__annotations__", "__annotations_cache__", "__annotate_func__"}
 LONG = 1000  # So many tuples, or so many entries more than a table has, are taken for a log.
 
 Scope = dict[str, object]
@@ -154,10 +165,12 @@ class Reach:
 def homes_of(*owners: object) -> set[str]:
     """Return the modules of a user's functions, or of classes and their bases."""
     bases = [base for x in owners for base in getattr(x, "__mro__", [x]) if not is_ours(base)]
-    return {getattr(x, "__module__", "") for x in bases} - {"builtins"}
+    modules = {getattr(x, "__module__", "") for x in bases}
+    return modules - sys.stdlib_module_names  # `typing.Generic` is a base of every environment.
 
 
-def _named(scope: Scope, names: Iterable[str]) -> tuple[Scope, Scope]:
+def _named(scope: Scope, names: list[str]) -> tuple[Scope, Scope]:
+    finish_imports(scope, names)
     return scope, {name: scope[name] for name in names if name in scope}
 
 
@@ -181,7 +194,7 @@ def _is_writable(value: object) -> bool:
 
 
 def _differ(now: list[object], was: list[object]) -> bool:
-    return len(now) != len(was) or not all(map(operator.is_, now, was))
+    return len(now) != len(was) or not all(map(operator.is_, now, was, strict=True))
 
 
 def _refill(kind: Any, container: object, items: list[object], referents: list[object]) -> None:

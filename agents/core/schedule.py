@@ -39,7 +39,7 @@ class Schedule:
         self.per = per
 
     @classmethod
-    def linear(cls, start: float, end: float, over: float, per: Per = "step") -> "Schedule":
+    def linear(cls, start: float, end: float, over: float, per: Per = "step") -> Schedule:
         """Go from `start` to `end` in a straight line, `over` so many counts, and stay there."""
         over = real("over", over, 0, above=True)
         return cls(_Linear(real("start", start), real("end", end), over), per)
@@ -47,7 +47,7 @@ class Schedule:
     @classmethod
     def exponential(
         cls, start: float, rate: float, end: float = 0.0, per: Per = "step"
-    ) -> "Schedule":
+    ) -> Schedule:
         """Begin at `start`, and multiply the distance to `end` by `rate` at each count."""
         rate = real("rate", rate, 0, 1)
         return cls(_Exponential(real("start", start), rate, real("end", end)), per)
@@ -79,10 +79,10 @@ class Schedule:
             return f"Schedule.{type(self.f).__name__[1:].lower()}({settings}, per={self.per!r})"
         return f"Schedule({getattr(self.f, '__name__', type(self.f).__name__)}, per={self.per!r})"
 
-    def __reduce__(self) -> tuple[Callable[[bytes, Per], "Schedule"], tuple[bytes, Per]]:
+    def __reduce__(self) -> tuple[Callable[[bytes, Per], Schedule], tuple[bytes, Per]]:
         return _unpickle, (cloudpickle.dumps(self.f), self.per)  # `f` is often a lambda.
 
-    def __deepcopy__(self, memo: object) -> "Schedule":
+    def __deepcopy__(self, memo: object) -> Schedule:
         return self
 
 

@@ -2,7 +2,7 @@
 
 import math
 from operator import index
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import gymnasium
 import numpy as np
@@ -17,7 +17,6 @@ SingleEnv = gymnasium.Env[Any, Any]
 Lanes = VectorEnv[Any, Any, Any]
 Env = SingleEnv | Lanes
 Member = int | Ints | tuple[int | Ints, ...]  # of a space, or a batch of them
-_Scalar = TypeVar("_Scalar", bound=np.generic)
 INT, FLOAT, BOOL = np.dtype(np.int64), np.dtype(np.float64), np.dtype(np.bool_)
 
 
@@ -126,7 +125,7 @@ def spans(env: object) -> tuple[Span, Span]:
 
 def _parts(space: object) -> tuple[Span, ...]:
     if isinstance(space, MultiDiscrete) and space.nvec.ndim == 1:
-        return tuple(map(Span, space.start.tolist(), space.nvec.tolist()))
+        return tuple(map(Span, space.start.tolist(), space.nvec.tolist(), strict=True))
     if isinstance(space, Tuple) and all(isinstance(part, Discrete) for part in space):
         return tuple(Span(int(part.start), int(part.n)) for part in space)
     return ()
@@ -143,7 +142,9 @@ def is_next_step(env: object) -> bool:
     return isinstance(env, VectorEnv) and autoreset_mode(env) is AutoresetMode.NEXT_STEP
 
 
-def lane_array(name: str, value: object, lanes: int, dtype: np.dtype[_Scalar]) -> NDArray[_Scalar]:
+def lane_array[T: np.generic](
+    name: str, value: object, lanes: int, dtype: np.dtype[T]
+) -> NDArray[T]:
     """Return one entry for each lane as a contiguous array of INT, FLOAT or BOOL, unrounded."""
     if type(value) is np.ndarray and value.dtype is dtype and value.shape == (lanes,):
         return np.ascontiguousarray(value)

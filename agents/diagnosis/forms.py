@@ -28,7 +28,7 @@ class Form(NamedTuple):
         """Whether it bootstraps from sampled actions at a truncation."""
         return any(issubclass(cls, _Sampling) for cls in self.change.classes)
 
-    def over(self, inner: "Form") -> "Form":
+    def over(self, inner: Form) -> Form:
         """Return a form with the traits of both."""
         return Form(inner.words + self.words, self.change.over(inner.change))
 

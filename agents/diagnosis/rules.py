@@ -119,7 +119,7 @@ class Change(NamedTuple):
     settings: tuple[tuple[str, object], ...] = ()
     agent: type | None = None
 
-    def over(self, inner: "Change") -> "Change":
+    def over(self, inner: Change) -> Change:
         """Return both changes. This one's methods are called first."""
         classes = tuple(dict.fromkeys(self.classes + inner.classes))
         return Change(classes, inner.settings + self.settings, self.agent or inner.agent)

@@ -18,6 +18,7 @@ from agents.core.reach import LONG, Reach, homes_of
 from agents.core.spaces import spans
 from agents.diagnosis.cases import Case, Episode, Step, TinyEnv
 from agents.diagnosis.scope import Scope
+from agents.engine.sources import signature_of
 from agents.running.tables import read_table
 
 
@@ -94,7 +95,7 @@ class Subject:
         self._make, self._scope = make_agent, scope
         self.parameters: Mapping[str, inspect.Parameter] = {}
         with suppress(ValueError, TypeError):  # Some callables have no signature.
-            self.parameters = inspect.signature(make_agent).parameters
+            self.parameters = signature_of(make_agent).parameters
         self._takes_seed = "seed" in self.parameters or offers_seed
         self._bulk: list[object] | None = None  # large data with no generator, to search only once
 

@@ -13,8 +13,8 @@ _SUM, _PRODUCT, _ATOM = range(3)  # how tightly a text binds
 
 def _operation(
     function: Callable[[float, float], float], sign: str, binding: int, reflected: bool = False
-) -> Callable[["Worded", float], "Worded"]:
-    def apply(self: "Worded", other: float) -> "Worded":
+) -> Callable[[Worded, float], Worded]:
+    def apply(self: Worded, other: float) -> Worded:
         left, right = self, other if isinstance(other, Worded) else Worded(other)
         if reflected:
             left, right = right, left
@@ -33,7 +33,7 @@ class Worded(float):
     text: str
     binding: int
 
-    def __new__(cls, value: float, text: str = "", binding: int = _ATOM) -> "Worded":
+    def __new__(cls, value: float, text: str = "", binding: int = _ATOM) -> Worded:
         """Without `text`, show the number itself."""
         self = super().__new__(cls, value)
         plain = f"{float(value) + 0.0:.6g}"

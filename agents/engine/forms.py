@@ -14,13 +14,11 @@ import ctypes
 import math
 import operator
 from collections.abc import Iterable
-from typing import Any, SupportsIndex, TypeVar
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from agents.core.arrays import Floats
-
-T = TypeVar("T")
 
 
 def each(start: int, stop: int) -> Any:
@@ -45,7 +43,7 @@ def root(x: float | Floats) -> Floats:
     return np.sqrt(x)
 
 
-def lane(agent: T, i: int) -> T:
+def lane[T](agent: T, i: int) -> T:
     """Return one of a vector agent's learners."""
     return agent._learner(i)  # type: ignore[attr-defined, no-any-return]
 
@@ -63,7 +61,7 @@ def whole(action: SupportsIndex) -> int:
         raise TypeError(f"choose must return a whole number, got {action!r}") from None
 
 
-def seldom(function: T) -> T:
+def seldom[T](function: T) -> T:
     """Mark a function to be called, and not copied into a loop that it would only clutter."""
     function.seldom = True  # type: ignore[attr-defined]
     return function

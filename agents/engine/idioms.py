@@ -2,7 +2,6 @@
 
 import operator
 from collections.abc import Callable
-from typing import TypeVar
 
 import numpy as np
 from numba.core import types
@@ -12,14 +11,13 @@ from agents.core.arrays import Floats
 from agents.engine.rewriting import TAKE_AXIS
 from agents.engine.structs import Struct
 
-T = TypeVar("T")
 Form = Callable[..., object] | None
 
 _OF_ARRAYS = "argmax argmin max min amax amin sum prod mean std var cumsum"
 _LISTS = types.List | types.UniTuple
 
 
-def _max_(pairs: list[tuple[float, T]]) -> T:
+def _max_[T](pairs: list[tuple[float, T]]) -> T:
     top, best = pairs[0]
     for key, item in pairs:
         if key > top:
@@ -27,7 +25,7 @@ def _max_(pairs: list[tuple[float, T]]) -> T:
     return best
 
 
-def _min_(pairs: list[tuple[float, T]]) -> T:
+def _min_[T](pairs: list[tuple[float, T]]) -> T:
     bottom, best = pairs[0]
     for key, item in pairs:
         if key < bottom:

@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cached_property, lru_cache
 from numbers import Real
 from types import FunctionType
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -17,7 +17,6 @@ from agents.core.arrays import Ints
 _CAPSULE = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
 )
-T = TypeVar("T")
 NUMBERS = {bool: np.dtype(bool), int: np.dtype(np.int64), float: np.dtype(float)}
 
 
@@ -205,7 +204,7 @@ class Packed:
         return None
 
 
-class Several(list[T]):
+class Several[T](list[T]):
     """A list of objects that have one layout."""
 
 

@@ -21,7 +21,7 @@ from agents.engine import cache, draws, forms, idioms, rows, structs  # noqa: F4
 from agents.engine.layout import Layout
 from agents.engine.pipeline import Apart, Inlined, Pipeline, Whole, place, reason
 from agents.engine.rewriting import PARENT, rewritten
-from agents.engine.sources import Watch, is_ours, references
+from agents.engine.sources import Watch, finish_imports, globals_in, is_ours, references
 
 # The compiled forms of our own functions that are not methods. Others join these as they are met.
 _helpers: dict[object, object] = {
@@ -61,7 +61,7 @@ class Program:
         self._results: list[object] = []  # keeps the code alive
 
     @staticmethod
-    def of(layout: Layout) -> "Program":
+    def of(layout: Layout) -> Program:
         """Return a new program or, for our own classes, the one that every caller shares."""
         return _shared(layout) if _all_ours(layout) else Program(layout)
 
@@ -176,6 +176,7 @@ class Program:
         read(getattr, function, "__code__")  # IPython's autoreload changes a function in place.
         if function.__defaults__:
             read(getattr, function, "__defaults__")
+        finish_imports(function.__globals__, globals_in(code))
         for (name, *attributes), line in references(code):
             value: object
             if name == PARENT:

@@ -18,24 +18,31 @@ def rewritten(function: FunctionType) -> CodeType:
     Raises:
         OSError: The source is needed, and cannot be had.
     """
+    return _without_cleanups(_with_idioms_rewritten(function))
+
+
+def _without_cleanups(code: CodeType) -> CodeType:
+    """Drop the handlers that tidy up after a comprehension, which Numba may take for a `try`."""
+    inner = [_without_cleanups(x) if type(x) is CodeType else x for x in code.co_consts]
+    keeps = _has(code, "PUSH_EXC_INFO") or _has(code, "YIELD_VALUE")
+    return code.replace(co_consts=tuple(inner), co_exceptiontable=code.co_exceptiontable * keeps)
+
+
+def _with_idioms_rewritten(function: FunctionType) -> CodeType:
     code = function.__code__
     has_generator = any(getattr(x, "co_name", "") == "<genexpr>" for x in code.co_consts)
     has_key = ("key",) in code.co_consts and bool({"max", "min"} & {*code.co_names})
     has_axis = ("axis",) in code.co_consts and bool(TAKE_AXIS & {*code.co_names})
     if has_generator or has_key or {"super", "errstate"} & {*code.co_names}:
         return _from_source(function)
-    if has_axis or ("array" in code.co_names and _makes_list(code)):
+    if has_axis or ("array" in code.co_names and _has(code, "LIST_APPEND")):
         with suppress(OSError, SyntaxError):  # Numba may have this call as it stands.
             return _from_source(function)
     return code
 
 
-def _makes_list(code: CodeType) -> bool:
-    # From Python 3.12 a comprehension has no code of its own.
-    inner = [x for x in code.co_consts if isinstance(x, CodeType)]
-    return "LIST_APPEND" in {
-        step.opname for x in (code, *inner) for step in dis.get_instructions(x)
-    }
+def _has(code: CodeType, operation: str) -> bool:
+    return any(step.opname == operation for step in dis.get_instructions(code))
 
 
 def _from_source(function: FunctionType) -> CodeType:
@@ -46,9 +53,10 @@ def _from_source(function: FunctionType) -> CodeType:
     tree = syntax_of(code)
 
     def compiled() -> CodeType:
-        module = compile(ast.fix_missing_locations(tree), code.co_filename, "exec")
-        inner = (each for each in module.co_consts if isinstance(each, CodeType))
-        return next(each for each in inner if each.co_name == code.co_name)
+        found = [compile(ast.fix_missing_locations(tree), code.co_filename, "exec")]
+        for each in found:  # It grows. Type parameters put a function one level down.
+            found += [x for x in each.co_consts if isinstance(x, CodeType)]
+        return next(each for each in found if each.co_name == code.co_name)
 
     if _gist(compiled()) != _gist(code):
         raise OSError("its file has changed since it was loaded")
@@ -116,7 +124,7 @@ def _name(name: str) -> ast.Name:
 def _gist(code: CodeType) -> list[object]:
     """Return the names, numbers and operators, which do not depend on what encloses the code."""
     telling = [s for s in dis.get_instructions(code) if s.argval != "__class__"]
-    kinds = "_OP", "ATTR", "METHOD", "GLOBAL", "DEREF", "CONST", "SMALL_INT"
+    kinds = "_OP", "ATTR", "GLOBAL", "DEREF", "CONST", "CONSTANT", "SMALL_INT"
     found = [s.argval for s in telling if s.opname.endswith(kinds)]
     inner = [_gist(value) for value in found if isinstance(value, CodeType)]
     return [*(value for value in found if isinstance(value, str | int | float)), *inner]

@@ -6,7 +6,9 @@ import dis
 import inspect
 import itertools
 import sys
-from collections.abc import Callable
+from annotationlib import Format
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
 from types import CodeType, ModuleType
@@ -33,6 +35,19 @@ def is_local(module: object) -> bool:
 def _is_local(package: str, path: str) -> bool:
     is_installed = {"site-packages", "dist-packages"} & set(PurePath(path).parts)
     return not (is_installed or package in (*_OURS, "__main__", *sys.stdlib_module_names))
+
+
+def signature_of(function: Callable[..., object]) -> inspect.Signature:
+    """Return a signature, whose annotations may name what only a type checker imports."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
+def finish_imports(scope: dict[str, Any], names: Iterable[str]) -> None:
+    """Make those of these globals that `lazy import` has put off, as using them would."""
+    for name in names:
+        if type(value := scope.get(name)).__name__ == "lazy_import":
+            with suppress(ImportError):  # The line that needs it may never run.
+                scope[name] = value.resolve()  # type: ignore[union-attr]
 
 
 def syntax_of(code: CodeType) -> ast.Module:
@@ -71,9 +86,7 @@ def references(code: CodeType) -> list[tuple[list[str], int]]:
     for i, step in enumerate(steps):
         is_free = step.opname == "LOAD_DEREF" and step.argval in code.co_freevars
         if step.opname == "LOAD_GLOBAL" or is_free:
-            rest = itertools.takewhile(
-                lambda s: s.opname in ("LOAD_ATTR", "LOAD_METHOD"), steps[i + 1 :]
-            )
+            rest = itertools.takewhile(lambda s: s.opname == "LOAD_ATTR", steps[i + 1 :])
             line = step.positions.lineno if step.positions else None
             found.append(([step.argval, *(s.argval for s in rest)], line or code.co_firstlineno))
     return found + [each for x in code.co_consts if type(x) is CodeType for each in references(x)]
@@ -124,7 +137,7 @@ def _same(a: Any, b: Any) -> bool:
     if type(a) is not type(b):
         return False
     if isinstance(a, tuple | list):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(_same, a, b, strict=True))
     if isinstance(a, np.ndarray):
         return (a.shape, a.dtype, a.tobytes()) == (b.shape, b.dtype, b.tobytes())
     return a is b or (isinstance(a, int | float | str | np.generic) and bool(a == b))

@@ -57,7 +57,7 @@ typeof_impl.register(ListedRow)(lambda row, context: Listed(_element(row.dtype))
 class Struct(types.Type):
     """An object in one program, which supplies its methods."""
 
-    def __init__(self, layout: Layout, program: "Program", label: str) -> None:
+    def __init__(self, layout: Layout, program: Program, label: str) -> None:
         self.layout, self.program = layout, program
         self.slots = {slot.name: slot for slot in layout.slots}
         super().__init__(f"{layout.cls.__name__}_{label[:12]}")
@@ -255,7 +255,7 @@ def _convert(table: NDArray[Any], given: NDArray[Any]) -> None:
     table[:] = values
 
 
-def _check_range(context: BaseContext, builder: IRBuilder, rule: "Setting", value: Value) -> None:
+def _check_range(context: BaseContext, builder: IRBuilder, rule: Setting, value: Value) -> None:
     """Refuse what Python would for a setting, at any step size."""
     low, high = max(rule.low, -sys.float_info.max), min(rule.high, sys.float_info.max)
     width = getattr(value.type, "count", 1)

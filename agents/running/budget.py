@@ -30,7 +30,7 @@ class Budget(NamedTuple):
         return {self.unit: np.minimum(np.arange(1, self.points + 1) * self.every, self.size)}
 
     @classmethod
-    def of(cls, episodes: int | None, steps: int | None, every: int) -> "Budget":
+    def of(cls, episodes: int | None, steps: int | None, every: int) -> Budget:
         """Return the one of the two that was given."""
         if (episodes is None) == (steps is None):
             raise ValueError(f"give one of episodes and steps, got {episodes=} and {steps=}")

@@ -16,11 +16,11 @@ class Doubts(NamedTuple):
     meddler: str | None = None  # the layer that changed the rewards under `regret`
 
     @classmethod
-    def about(cls, truth: Truth | Unscored | None) -> "Doubts":
+    def about(cls, truth: Truth | Unscored | None) -> Doubts:
         """Return what was known before the runs."""
         return cls(conduct=truth.conduct) if isinstance(truth, Truth) else cls(truth)
 
-    def merged(self, other: "Doubts") -> "Doubts":
+    def merged(self, other: Doubts) -> Doubts:
         """Return the evidence of both."""
         conduct = self.conduct.merged(other.conduct) if self.conduct else other.conduct
         return Doubts(self.unscored or other.unscored, conduct, self.meddler or other.meddler)

@@ -3,6 +3,7 @@
 import json
 import math
 import unicodedata
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -27,7 +28,7 @@ def plain(value: object) -> object:
         return value
     if isinstance(value, partial):
         return plain({"class": value.func, **value.keywords})
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {str(key): plain(entry) for key, entry in value.items()}
     if isinstance(value, list | tuple | range):
         return [plain(entry) for entry in value]

@@ -43,14 +43,14 @@ class Conduct(NamedTuple):
     variance: Floats
 
     @classmethod
-    def of(cls, taken: Any, policy: Floats) -> "Conduct":
+    def of(cls, taken: Any, policy: Floats) -> Conduct:
         """Set counts of shape (S, A) against a policy."""
         expected = taken.sum(axis=1, keepdims=True) * policy
         return cls(1.0 * taken, expected, expected * (1 - policy))
 
-    def merged(self, other: "Conduct | None") -> "Conduct":
+    def merged(self, other: Conduct | None) -> Conduct:
         """Return the evidence of both."""
-        return self if other is None else Conduct(*map(np.add, self, other))
+        return self if other is None else Conduct(*map(np.add, self, other, strict=True))
 
     def fault(self) -> str | None:
         """Return how the actions contradict the policy, if they do, in a state or over all."""

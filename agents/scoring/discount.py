@@ -1,6 +1,5 @@
 """The discount that a learner's values are meant to have."""
 
-import inspect
 import math
 import re
 from collections.abc import Mapping
@@ -13,6 +12,7 @@ from agents.core.arrays import Floats
 from agents.core.checks import reals
 from agents.core.global_state import own_generators
 from agents.core.spaces import Env
+from agents.engine.sources import signature_of
 from agents.exact.model import Model
 from agents.prediction.base import Predictor
 from agents.scoring.trial import Trial
@@ -36,7 +36,7 @@ def discount_of(
     """
     defaults = {}
     with suppress(ValueError):  # Not every class has a signature.
-        defaults = {k: p.default for k, p in inspect.signature(type(agent)).parameters.items()}
+        defaults = {k: p.default for k, p in signature_of(type(agent)).parameters.items()}
     given, held = (passed or {}).get("gamma"), getattr(agent, "gamma", None)
     kept = _hints(getattr(agent, "__dict__", {}) | {"gamma": held})
     # A constructor may have made something else of what it was given.

@@ -46,7 +46,7 @@ def fingerprint(env: SingleEnv, cut: Shortcut | None) -> bytes | None:
     published = [own.get(name) for name in ("P", *START_NAMES)]
     try:
         _Fingerprinter(file := io.BytesIO()).dump((cut, rules_for(env, cut), published))
-    except (TypeError, pickle.PicklingError):
+    except TypeError, pickle.PicklingError:
         return None
     return file.getvalue()
 

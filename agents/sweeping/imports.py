@@ -50,7 +50,7 @@ class Imports:
             raise ImportError(f"their import differs from this process's, in one of {modules}")
 
     def _digest(self) -> bytes:
-        values = [(vars(import_module(module)).get(name),) for module, name in self._names]
+        values = [(getattr(import_module(module), name, None),) for module, name in self._names]
         reach, text = Reach(values, self._modules), self._text
         parts = {
             text([x, *(x.items() if type(x) is dict else reach.held(x))], type(x) in (set, dict))

@@ -11,8 +11,8 @@ import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from types import CodeType
-from typing import Any, Generic, TypeVar
+from types import CodeType, FunctionType
+from typing import Any
 
 import cloudpickle
 
@@ -20,8 +20,6 @@ from agents.core.global_state import SEEDED
 from agents.core.reach import Reach
 from agents.sweeping.imports import Imports
 from agents.sweeping.source import EnvSource
-
-T = TypeVar("T")
 
 
 class Shared:
@@ -54,7 +52,7 @@ class Shared:
 
 
 @dataclass(eq=False)  # Dask hashes it.
-class Parcel(Generic[T]):
+class Parcel[T]:
     """A call, which is pickled apart from what it shares with the others.
 
     Another process returns text in place of a result, if the caller has to make the call. That says
@@ -78,10 +76,13 @@ class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
     def persistent_id(self, value: object) -> int | None:
         return self.places.get(id(value))
 
-    def reducer_override(self, value: object) -> Any:
+    def reducer_override(self, value: Any) -> Any:
         if type(value) is CodeType:  # Cloudpickle would drop the file's name from tracebacks.
             return marshal.loads, (marshal.dumps(value),)
-        return super().reducer_override(value)
+        try:
+            return super().reducer_override(value)
+        except NameError:  # It evaluated annotations that are meant for a type checker.
+            return super().reducer_override(_unannotated(value))
 
 
 class _Unpacker(pickle.Unpickler):
@@ -89,6 +90,14 @@ class _Unpacker(pickle.Unpickler):
 
     def persistent_load(self, place: int) -> object:
         return self.objects[place]
+
+
+def _unannotated(f: FunctionType) -> FunctionType:
+    twin = FunctionType(
+        f.__code__, f.__globals__, f.__name__, f.__defaults__, f.__closure__, f.__kwdefaults__
+    )
+    vars(twin).update(vars(f))
+    return twin
 
 
 def _reach(sources: list[EnvSource], roots: list[object], homes: set[str]) -> Reach:

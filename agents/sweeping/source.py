@@ -117,7 +117,7 @@ class EnvSource:
             raise ValueError(f"the env function must return a single environment, got {show(env)}")
         return env
 
-    def supply(self) -> Generator[SingleEnv, bool | None, None]:
+    def supply(self) -> Generator[SingleEnv, bool | None]:
         """Yield an environment for each run: a table, which is dear to make, again if sent True."""
         while True:
             with closing(self.single()) as env:

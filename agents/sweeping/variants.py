@@ -1,6 +1,5 @@
 """The agents and settings of a sweep, checked before any work starts."""
 
-import inspect
 import itertools
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -16,7 +15,7 @@ from agents.core.fields import Table
 from agents.core.global_state import own_generators
 from agents.core.settings import describe
 from agents.core.spaces import Env
-from agents.engine.sources import is_ours
+from agents.engine.sources import is_ours, signature_of
 from agents.running.driver import takes_shortcut
 from agents.running.tables import flat_table, table_name
 from agents.scoring.scorer import Scorer, Truth, Unscored
@@ -54,7 +53,7 @@ class Variant(NamedTuple):
         """Whether it has an `rms_error`."""
         return isinstance(self.truth, Truth)
 
-    def apart(self) -> Iterator["Variant"]:
+    def apart(self) -> Iterator[Variant]:
         """Yield a variant for each of `alphas`."""
         assert self.alphas is not None
         for place, alpha in zip(self.places, self.alphas.tolist(), strict=True):
@@ -72,7 +71,7 @@ class Variant(NamedTuple):
 
     def passed(self) -> dict[str, object]:
         """Return the settings that an agent is made with, the constructor's defaults included."""
-        parameters = inspect.signature(self.cls).parameters.values()
+        parameters = signature_of(self.cls).parameters.values()
         return {p.name: p.default for p in parameters if p.default is not p.empty} | self.settings
 
     @contextmanager
@@ -164,7 +163,7 @@ def _width(cls: Any, source: EnvSource) -> int:
 
 @lru_cache
 def _takes_seed(cls: Callable[..., object]) -> bool:
-    parameters = inspect.signature(cls).parameters.values()
+    parameters = signature_of(cls).parameters.values()
     return any(p.name == "seed" or p.kind is p.VAR_KEYWORD for p in parameters)
 
 
@@ -184,7 +183,7 @@ def _unpack(
         if keys.count(key) > 1:
             raise ValueError(f"{key} is given twice, among the partial, agent_kwargs and grid")
     try:
-        inspect.signature(cls).bind(None, **dict.fromkeys([*keys, *["seed"] * _takes_seed(cls)]))
+        signature_of(cls).bind(None, **dict.fromkeys([*keys, *["seed"] * _takes_seed(cls)]))
     except TypeError as error:
         call = ", ".join(["env", *(f"{key}=..." for key in keys)])
         raise ValueError(f"sweep cannot call {describe(cls)}({call}): {error}") from None

@@ -108,7 +108,7 @@ def _on_workers(
     n_jobs: int,
     backend: joblib.ParallelBackendBase,
     warns: bool,
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """Yield the workers' results until one gives its call back, and do the rest here."""
     fault, done = None if getattr(backend, "uses_threads", False) else shared.fault(), 0
     if fault is None:
@@ -133,7 +133,7 @@ def _on_workers(
         yield call()
 
 
-def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, None]:
+def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result]:
     """Do without joblib, which looks for results only every 10 ms: all of a small sweep's time."""
     pool = ThreadPoolExecutor(n_jobs)
     try:
@@ -150,7 +150,7 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result, None, N
 
 def _through_joblib(
     calls: Iterator[Call], n_jobs: int, backend: joblib.ParallelBackendBase
-) -> Generator[Any, None, None]:
+) -> Generator[Any]:
     jobs = (joblib.delayed(call)() for call in calls)
     if backend.supports_return_generator:
         parallel = joblib.Parallel(n_jobs, return_as="generator", batch_size=1)

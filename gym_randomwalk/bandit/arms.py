@@ -208,7 +208,7 @@ def _table(name: str, values: ArrayLike, low: float = -math.inf, high: float = m
     rule = f"{name} must be numbers, of shape (n_arms,) or (n_contexts, n_arms)"
     try:
         table = np.array(values, float, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"{rule}, got {values!r}") from None
     if table.ndim not in (1, 2) or table.size == 0:
         raise ValueError(f"{rule}, with at least one arm, got shape {table.shape}")

@@ -1,17 +1,13 @@
 """One bandit in play. `agents` can compile this, and the single form only checks its input."""
 
-from typing import TypeVar
-
 import numpy as np
 from numpy.random import Generator
 
 from gym_randomwalk.arrays import Floats
 from gym_randomwalk.bandit.arms import Arms
 
-T = TypeVar("T")
 
-
-def seldom(method: T) -> T:
+def seldom[T](method: T) -> T:
     """Mark a method for compiled code to call, and not copy into its loop."""
     vars(method)["seldom"] = True
     return method

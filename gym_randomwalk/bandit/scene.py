@@ -33,7 +33,7 @@ class BanditScene(NamedTuple):
             lines.append("mean" + "".join(f" {means[arm]:6.2f}" for arm in row))
         return "\n".join([*lines, self._caption(), ""])
 
-    def draw(self, canvas: "Canvas") -> None:
+    def draw(self, canvas: Canvas) -> None:
         """Draw a bar for each arm's expected reward."""
         means, arms, pulled = self._shown()
         low, high = min(0.0, float(means.min())), max(0.0, float(means.max()))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gym_randomwalk._checks import flag
-from gym_randomwalk.arrays import Floats
+from gym_randomwalk.arrays import Floats, Ints
 from gym_randomwalk.probes.env import full_id, observations
 from gym_randomwalk.probes.report import Column, Report, bullets, wrap, write
 from gym_randomwalk.probes.tables import TABLES, Table
@@ -120,7 +120,7 @@ def _attempt(
     return steps, (f"{env_id} with gamma={gamma}", columns)
 
 
-def _best_actions(table: Table, gamma: float) -> tuple[list[int], Floats]:
+def _best_actions(table: Table, gamma: float) -> tuple[list[int], Ints]:
     """Return the states in which the action matters, and the best action in each."""
     q = np.zeros_like(table.reward)
     for _ in range(len(q)):  # No episode visits a state twice.

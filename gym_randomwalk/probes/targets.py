@@ -1,15 +1,13 @@
 """What each step adds to a return, in right code and in code with given mistakes."""
 
 from itertools import product
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gym_randomwalk.arrays import Flags, Floats
 from gym_randomwalk.probes import mistakes as m
-
-T = TypeVar("T", bound=np.generic)
 
 
 class Batch(NamedTuple):
@@ -89,7 +87,7 @@ def terms(batch: Batch, gamma: float, made: m.Made, style: Style) -> tuple[Float
     return rewards, next_values * ~mask, cuts[style.cut]
 
 
-def delayed(rows: NDArray[T], delay: int) -> NDArray[T]:
+def delayed[T: np.generic](rows: NDArray[T], delay: int) -> NDArray[T]:
     """Return the rows as `np.roll` would, but several times sooner."""
     # The rows wrap round. Callers see to it that what crosses an edge does not matter.
     return np.concatenate([rows[-delay:], rows[:-delay]]) if delay else rows

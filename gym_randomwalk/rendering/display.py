@@ -18,7 +18,7 @@ class Scene(Protocol):
     def text(self) -> str:
         """Return it as text."""
 
-    def draw(self, canvas: "Canvas") -> None:
+    def draw(self, canvas: Canvas) -> None:
         """Draw it."""
 
 
@@ -28,7 +28,7 @@ class Display:
     def __init__(self) -> None:
         self._image: FigureImage | None = None
 
-    def __reduce__(self) -> tuple[type["Display"], tuple[()]]:
+    def __reduce__(self) -> tuple[type[Display], tuple[()]]:
         return Display, ()  # A copy opens its own window.
 
     def render(self, scene: Scene, mode: str | None, fps: float) -> str | NDArray[np.uint8] | None:

@@ -47,7 +47,7 @@ def _from_toy_text(P: object) -> tuple[tuple[int, int], Floats]:
             try:
                 for chance, after, reward, terminated in () if listed is None else listed:
                     lines.append((s, a, *map(float, (chance, after, reward, terminated))))
-            except (TypeError, ValueError, OverflowError):
+            except TypeError, ValueError, OverflowError:
                 raise ValueError(
                     f"state {s}, action {a}: P must hold {_OUTCOMES}, got {reprlib.repr(listed)}"
                 ) from None

@@ -30,7 +30,7 @@ class TableScene(NamedTuple):
             rows = ["".join(f"[{s}]" if s == self.state else f" {s} " for s in self._nearby())]
         return "\n".join([*map(str.rstrip, rows), self._caption(), ""])
 
-    def draw(self, canvas: "Canvas") -> None:
+    def draw(self, canvas: Canvas) -> None:
         """Draw the scene."""
         canvas.label(canvas.width / 2, 20, self._caption(), size=18)
         if isinstance(self.table, Grid):
@@ -42,7 +42,7 @@ class TableScene(NamedTuple):
             canvas.disc(x, 160, 25, "active" if s == self.state else "plain")
             canvas.label(x, 160, str(s), size=18 if s < 10_000 else 12)
 
-    def _draw_grid(self, canvas: "Canvas", grid: Grid) -> None:
+    def _draw_grid(self, canvas: Canvas, grid: Grid) -> None:
         height, width = len(grid.layout), len(grid.layout[0])
         side = min((canvas.width - 20) / width, (canvas.height - 62) / height, 64)
         left, top = (canvas.width - side * width) / 2, (canvas.height + 18 - side * height) / 2

@@ -177,7 +177,8 @@ def _noise(noise: object, shape: tuple[int, int]) -> Floats:
         for where, size in noise.items():
             keys = where if isinstance(where, tuple) and len(where) == 2 else (where,)
             names = "a state in noise", "an action in noise"
-            sizes[tuple(map(key, names, keys, shape))] = real(f"noise[{where!r}]", size, 0)
+            place = tuple(map(key, names, keys, shape, strict=False))
+            sizes[place] = real(f"noise[{where!r}]", size, 0)
         return sizes
     given = numbers("noise", noise)
     if given.shape != shape[: given.ndim]:

@@ -29,7 +29,7 @@ class WalkScene(NamedTuple):
             row = f"|{left}| {''.join(track)} |{right}|"
         return f"{row.rstrip()}\n{self._caption()}\n"
 
-    def draw(self, canvas: "Canvas") -> None:
+    def draw(self, canvas: Canvas) -> None:
         """Draw the walk."""
         n, y = self.walk.n_states, 170
         first, last = 50, canvas.width - 50

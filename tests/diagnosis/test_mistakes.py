@@ -24,7 +24,7 @@ from agents import ExpectedSarsa, MonteCarlo, NStepSarsa, NStepTD, QLearning, TD
 def assert_named(report, *names):
     assert not report.ok
     assert len(report.mistakes) == len(names), report
-    assert all(map(str.startswith, report.mistakes, names)), report
+    assert all(map(str.startswith, report.mistakes, names, strict=True)), report
     assert all(f"Mistake: {name}" in words(report) for name in names)
 
 

@@ -211,3 +211,13 @@ def test_a_new_generator_on_a_vector_bandit_is_used_at_once():
         return env.step([0, 0])[1]
 
     assert_array_equal(rewards(1), rewards(2))
+
+
+def test_a_progress_bar_leaves_the_start_method_open():
+    code = """
+        import multiprocessing, gymnasium, psutil, agents
+        env = gymnasium.make("FrozenLake-v1")
+        agents.train(agents.QLearning(env), env, episodes=1, progress=True)
+        print(multiprocessing.get_start_method(allow_none=True), psutil.Process().children())
+    """
+    assert python(code) == "None []"

@@ -60,7 +60,7 @@ def experience(env_id, steps, seed, bugs):
     if "autoreset" in bugs:
         resets = np.column_stack([final, np.zeros(steps), following, np.zeros((steps, 2))])
         rows = np.insert(rows, np.flatnonzero(ended) + 1, resets[ended], axis=0)
-    return list(map(np.ndarray.astype, rows.T, (int, float, int, bool, bool)))
+    return list(map(np.ndarray.astype, rows.T, (int, float, int, bool, bool), strict=True))
 
 
 def table_critic(*bugs, lambda_=0.0, rate=0.5):

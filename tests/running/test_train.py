@@ -61,9 +61,9 @@ def test_the_error_is_left_out_where_the_truth_is_unknown():
 
 
 @pytest.mark.parametrize("cls", [gymnasium.vector.SyncVectorEnv, gymnasium.vector.AsyncVectorEnv])
-@pytest.mark.filterwarnings("ignore:.*fork")
 def test_each_lane_is_scored_against_its_own_problem(cls):
-    env = cls([lambda: walk5(right_reward=1), lambda: walk5(right_reward=3)])
+    make = partial(gymnasium.make, "gym_randomwalk:RandomWalk5-v0")
+    env = cls([partial(make, right_reward=1), partial(make, right_reward=3)])
     agent = agents.NStepTD(env, alpha=0, policy=RIGHT, gamma=[1, 0])
     assert_allclose(agents.train(agent, env, episodes=1).rms_error[:, 0], [1, 3 / np.sqrt(5)])
     env.close()
@@ -230,7 +230,6 @@ def test_one_table_for_all_lanes_is_neither_scored_nor_recorded():
         agents.train(agent, env, episodes=1, true_values=[0] * 7)
 
 
-@pytest.mark.filterwarnings("ignore:.*fork")
 @pytest.mark.parametrize("mode", ["sync", "async"])
 def test_legal_actions_are_read_from_gymnasiums_lanes(mode):
     env = gymnasium.make_vec("MaximizationBias-v0", 2, vectorization_mode=mode)

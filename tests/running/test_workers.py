@@ -93,7 +93,6 @@ def test_by_default_every_core_is_used(monkeypatch, configured, wanted):
         ({"prefer": "threads"}, True),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*fork")
 def test_joblibs_configuration_is_followed(config, is_here):
     class Where(gymnasium.RewardWrapper):
         def reward(self, reward):
