@@ -297,8 +297,9 @@ class Agent(Learner):
         if faults:
             warn_once(cls, faults[0])
         # A debugger should stop in small work, whatever was run before it.
+        is_debugged = sys.gettrace() or sys.monitoring.get_tool(sys.monitoring.DEBUGGER_ID)
         return bool(
-            faults or (sys.gettrace() and np.sum(self._steps_learned) + due < self.compile_after)
+            faults or (is_debugged and np.sum(self._steps_learned) + due < self.compile_after)
         )
 
     def _read(self, method: Callable[[Self, int], Floats], obs: object) -> Floats:

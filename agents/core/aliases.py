@@ -93,8 +93,9 @@ class _Reader(ast.NodeVisitor):
         for loop in node.generators:
             for part in loop.iter, loop.target, *loop.ifs:
                 self.visit(part)
-        for part in (node.key, node.value) if isinstance(node, ast.DictComp) else [node.elt]:
-            self.visit(part)
+        for part in ast.iter_child_nodes(node):
+            if isinstance(part, ast.expr):
+                self.visit(part)
         self._views = before
 
     visit_ListComp = visit_SetComp = visit_DictComp = visit_GeneratorExp = _visit_comprehension

@@ -86,5 +86,5 @@ def _defined(cls: type) -> set[str]:
 
 def _code_of(member: object) -> Iterator[CodeType]:
     function = member.fget if isinstance(member, property) else member
-    if inspect.isfunction(function):
+    if inspect.isfunction(function) and function.__name__ != "__annotate__":
         yield getattr(inspect.unwrap(function), "__code__", function.__code__)

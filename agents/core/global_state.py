@@ -4,8 +4,9 @@ import random
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TypeGuard, get_args
+from contextlib import ExitStack, contextmanager, suppress
+from importlib import import_module
+from typing import Any, TypeGuard, get_args
 
 import numpy as np
 
@@ -16,19 +17,27 @@ SEEDED = [draw.__self__ for draw in (random.random, np.random.random)]  # type: 
 _LOCK = threading.RLock()  # Threads share those generators, so they take turns.
 
 
+def _torch_generator() -> Any:
+    # A `lazy import` may otherwise bring it in halfway through a run, unseeded.
+    if "torch" in getattr(sys, "lazy_modules", ()):
+        with suppress(ImportError):
+            import_module("torch")
+    return getattr(sys.modules.get("torch"), "default_generator", None)
+
+
 def seed_generators(seed: int) -> None:
     """Seed the generators of `random`, NumPy and PyTorch. Call it only within `own_generators`."""
     # Unequal seeds, or `random` and NumPy would run one algorithm on related states.
     random.seed(f"global {seed}")
     np.random.seed([seed % 2**32, seed >> 32 & 0xFFFFFFFF, 1])  # noqa: NPY002
-    if torch := getattr(sys.modules.get("torch"), "default_generator", None):
+    if torch := _torch_generator():
         torch.manual_seed(seed % 2**63)
 
 
 @contextmanager
 def own_generators(seed: int) -> Iterator[None]:
     """Seed the global generators, and afterwards put them back."""
-    torch = getattr(sys.modules.get("torch"), "default_generator", None)
+    torch = _torch_generator()
     with _LOCK:
         saved = random.getstate(), np.random.get_state(), torch and torch.get_state()  # noqa: NPY002
         seed_generators(seed)

@@ -39,8 +39,8 @@ from agents.engine.sources import (
 
 _CONTAINERS: tuple[Any, ...] = OrderedDict, dict, list, deque, set
 _CALLABLES = partial, property, staticmethod, classmethod, MethodType, BuiltinMethodType
-_FROZEN = tuple, MappingProxyType, vars(builtins).get("frozendict", tuple)  # from Python 3.15
-_HOLDERS = *_CONTAINERS, *_CALLABLES, *_FROZEN, CellType, SimpleNamespace
+DICTS = dict, MappingProxyType, vars(builtins).get("frozendict", dict)  # from Python 3.15
+_HOLDERS = *_CONTAINERS, *_CALLABLES, *DICTS, tuple, CellType, SimpleNamespace
 _ATOMS = {int, float, bool, str, NoneType, np.int64, np.float64}
 _UNSEEN = io.IOBase, np.random.SeedSequence, np.random.BitGenerator  # `watch` misses their changes.
 # Python writes these into a class by itself, and a dataclass's text may hold an address.

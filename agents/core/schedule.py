@@ -1,16 +1,17 @@
 """Settings that change as an agent learns."""
 
+import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-import cloudpickle
 import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.core.arrays import Floats, Ints
 from agents.core.checks import real, show
+from agents.core.pickling import dumps
 
 Per = Literal["step", "episode"]
 
@@ -80,14 +81,14 @@ class Schedule:
         return f"Schedule({getattr(self.f, '__name__', type(self.f).__name__)}, per={self.per!r})"
 
     def __reduce__(self) -> tuple[Callable[[bytes, Per], Schedule], tuple[bytes, Per]]:
-        return _unpickle, (cloudpickle.dumps(self.f), self.per)  # `f` is often a lambda.
+        return _unpickle, (dumps(self.f), self.per)  # `f` is often a lambda.
 
     def __deepcopy__(self, memo: object) -> Schedule:
         return self
 
 
 def _unpickle(f: bytes, per: Per) -> Schedule:
-    return Schedule(cloudpickle.loads(f), per)
+    return Schedule(pickle.loads(f), per)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ _SUMS = operator.add, operator.iadd
 _SIGNED = operator.sub, operator.isub, operator.mul, operator.imul, operator.neg, operator.invert
 _ARITHMETIC = int, *_SUMS, *_POWERS, *_SIGNED
 _COMPARISONS = operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt
+_IDENTITIES = operator.is_, operator.is_not
 _BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
 READ_ONLY = "only a declared table can be changed in place"
 
@@ -75,6 +76,10 @@ def _in_expression(
         yield "a whole number to a negative power would be 0: write 2.0 ** n, not 2 ** n"
     if function is operator.invert and isinstance(args[0], types.Boolean):
         yield "~True is -2 in Python: write not"
+    if function in _IDENTITIES and all(isinstance(x, types.Boolean) for x in args):
+        made = [getattr(values[each.name], "op", "") for each in given if each]
+        if {"getitem", "static_getitem", "binop", "call"} & {*made}:
+            yield "one of NumPy's bools is neither True nor False by `is`: write if x, or if not x"
     if function in _SUMS and all(isinstance(x, types.Boolean) for x in args):
         yield "NumPy adds bools as or does: write int(x) + int(y), or use or"
     numbers = [getattr(x, "dtype", x) for x in args]

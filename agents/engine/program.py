@@ -6,7 +6,7 @@ import math
 import operator
 import random
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from enum import Enum
 from types import CellType, FunctionType, ModuleType
 from typing import Any
@@ -242,7 +242,7 @@ def _is_unreadable(value: object) -> bool:
     """Return whether a value is a dict, a set, or a list of anything but numbers."""
     if type(value) is list and value:
         return not all(isinstance(x, float) or (type(x) is int and abs(x) < 2**63) for x in value)
-    return isinstance(value, list | dict | set)
+    return isinstance(value, list | Mapping | set)
 
 
 def _fault_in_global(name: str, value: object, attributes: list[str]) -> str | None:

@@ -122,9 +122,8 @@ def _name(name: str) -> ast.Name:
 
 
 def _gist(code: CodeType) -> list[object]:
-    """Return the names, numbers and operators, which do not depend on what encloses the code."""
+    """Return the names, constants and operators, which do not depend on what encloses the code."""
     telling = [s for s in dis.get_instructions(code) if s.argval != "__class__"]
     kinds = "_OP", "ATTR", "GLOBAL", "DEREF", "CONST", "CONSTANT", "SMALL_INT"
     found = [s.argval for s in telling if s.opname.endswith(kinds)]
-    inner = [_gist(value) for value in found if isinstance(value, CodeType)]
-    return [*(value for value in found if isinstance(value, str | int | float)), *inner]
+    return [_gist(value) if isinstance(value, CodeType) else value for value in found]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import PurePath
-from types import CodeType, ModuleType
+from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any, Self
 
 import numpy as np
@@ -52,7 +52,10 @@ def finish_imports(scope: dict[str, Any], names: Iterable[str]) -> None:
 
 def syntax_of(code: CodeType) -> ast.Module:
     """Return a function's source as a tree, with its file's line numbers, or raise `OSError`."""
-    source = inspect.getsource(code)
+    # `inspect` finds what was typed at a prompt only for a function of `__main__`.
+    cells = tuple(CellType() for _ in code.co_freevars)
+    typed = FunctionType(code, {"__name__": "__main__"}, closure=cells)
+    source = inspect.getsource(typed if code.co_filename.startswith("<") else code)
     is_indented = source[0].isspace()  # Dedenting would fail on a comment at the margin.
     tree = ast.parse("if 1:\n" * is_indented + source)
     return ast.increment_lineno(tree, code.co_firstlineno - 1 - is_indented)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from agents.core.reach import Reach, is_frame
+from agents.core.reach import DICTS, Reach, is_frame
 from agents.engine.sources import is_local
 
 # Users' classes inherit from these, whose own caches differ from one process to the next.
@@ -53,7 +53,9 @@ class Imports:
         values = [(getattr(import_module(module), name, None),) for module, name in self._names]
         reach, text = Reach(values, self._modules), self._text
         parts = {
-            text([x, *(x.items() if type(x) is dict else reach.held(x))], type(x) in (set, dict))
+            text([x, *x.items()], is_set=True)
+            if type(x) in DICTS
+            else text([x, *reach.held(x)], type(x) is set)
             for x in reach.found.values()
         }
         whole = [text([*map(text, values)]), *sorted(parts)]
@@ -65,7 +67,7 @@ class Imports:
 
     def _label(self, x: Any) -> str:
         """Return a number, a text, an array or code in full, and anything else by its name."""
-        if isinstance(x, int | float | str | bytes | np.generic):
+        if isinstance(x, int | float | complex | str | bytes | slice | range | np.generic):
             return repr(x.item() if isinstance(x, np.generic) else x)
         if is_frame(x):
             return str(x.to_csv())
@@ -73,7 +75,7 @@ class Imports:
             return f"{x.shape} {hashlib.sha256(x.tobytes()).hexdigest()}"
         if isinstance(x, CodeType):
             return self._text([x.co_code, x.co_names, x.co_consts, x.co_exceptiontable])
-        if type(x) in (tuple, frozenset, dict):
+        if type(x) in (tuple, frozenset, *DICTS):
             return self._text(x, type(x) is not tuple)
         if type(x) is FunctionType:
             is_own = is_local(sys.modules.get(x.__module__)) and x.__module__ not in self._foreign

@@ -5,18 +5,15 @@ a worker, that looks like an edit. So all such code goes in one pickle, which a 
 """
 
 import io
-import marshal
 import pickle
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from types import CodeType, FunctionType
 from typing import Any
 
-import cloudpickle
-
 from agents.core.global_state import SEEDED
+from agents.core.pickling import dumps
 from agents.core.reach import Reach
 from agents.sweeping.imports import Imports
 from agents.sweeping.source import EnvSource
@@ -48,7 +45,7 @@ class Shared:
     def pickled(self) -> bytes:
         """Bytes that no other sweep has, as a class may have changed and changed back since."""
         whole = self._roots, self._sources, self._homes, Imports(self.reach), uuid.uuid4()
-        return _dumps(whole, _places(SEEDED))
+        return dumps(whole, _places(SEEDED))
 
 
 @dataclass(eq=False)  # Dask hashes it.
@@ -67,22 +64,7 @@ class Parcel[T]:
         return self.call()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return partial, (_call, _dumps(self.call, self.shared.places), self.shared.pickled)
-
-
-class _Packer(cloudpickle.Pickler):  # type: ignore[misc]
-    places: dict[int, int]
-
-    def persistent_id(self, value: object) -> int | None:
-        return self.places.get(id(value))
-
-    def reducer_override(self, value: Any) -> Any:
-        if type(value) is CodeType:  # Cloudpickle would drop the file's name from tracebacks.
-            return marshal.loads, (marshal.dumps(value),)
-        try:
-            return super().reducer_override(value)
-        except NameError:  # It evaluated annotations that are meant for a type checker.
-            return super().reducer_override(_unannotated(value))
+        return partial, (_call, dumps(self.call, self.shared.places), self.shared.pickled)
 
 
 class _Unpacker(pickle.Unpickler):
@@ -92,28 +74,12 @@ class _Unpacker(pickle.Unpickler):
         return self.objects[place]
 
 
-def _unannotated(f: FunctionType) -> FunctionType:
-    twin = FunctionType(
-        f.__code__, f.__globals__, f.__name__, f.__defaults__, f.__closure__, f.__kwdefaults__
-    )
-    vars(twin).update(vars(f))
-    return twin
-
-
 def _reach(sources: list[EnvSource], roots: list[object], homes: set[str]) -> Reach:
     return Reach(roots, homes, max(x.rules.observations.n * x.rules.actions.n for x in sources))
 
 
 def _places(objects: list[Any]) -> dict[int, int]:
     return {id(each): place for place, each in enumerate(objects)}
-
-
-def _dumps(value: object, places: dict[int, int]) -> bytes:
-    """Pickle a value, less the objects that the other side has at these places."""
-    packer = _Packer(file := io.BytesIO())
-    packer.places = places
-    packer.dump(value)
-    return file.getvalue()
 
 
 def _loads(data: bytes, objects: list[Any]) -> Any:

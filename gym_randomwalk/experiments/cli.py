@@ -29,11 +29,12 @@ def list_studies() -> None:
 
 @app.command()
 def run(
-    names: Annotated[list[str], typer.Argument(metavar="NAME...", help="Studies, or 'all'.")],
+    names: Annotated[list[str], typer.Argument(metavar="NAME", help="Studies, or 'all'.")],
     runs: Annotated[
-        int | None, typer.Option(min=1, help="Runs to average.", show_default="the full size")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Runs to average.", show_default="the full size"),
     ] = None,
-    seed: Annotated[int, typer.Option(min=0, help="Fixes the results.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, metavar="N", help="Fixes the results.")] = 0,
     out: Annotated[Path, typer.Option(help="The folder to write to.")] = Path("results"),
 ) -> None:
     """Run studies. Each prints a table, and writes NAME.png and NAME.csv."""

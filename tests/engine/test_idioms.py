@@ -220,6 +220,10 @@ def added_bools(self):
     self.x[0] = (self.Q[0, 0] > 0) + (self.Q[0, 1] > 0)
 
 
+def identity_of_a_bool(self):
+    self.x[0] = 9 if (self.Q[0, 0] > 0) is True else 0
+
+
 def caught_error(self):
     try:
         self.x[0] = self.k / (self.k - 3)
@@ -285,6 +289,7 @@ def global_list(self):
         (repeated_tuple, "make it an array"),
         (tuple_as_index, "make it an array"),
         (added_bools, "NumPy adds bools"),
+        (identity_of_a_bool, "write if x"),
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
         (lazy_draws, "yield"),

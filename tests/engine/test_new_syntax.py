@@ -2,6 +2,8 @@
 
 import builtins
 import math
+import pickle
+import runpy
 import sys
 from functools import partial
 from types import MappingProxyType
@@ -129,9 +131,108 @@ print(*found.reward_runs.values.astype(int).flat)
 """
 
 
+UNIMPORTED = """
+import dataclasses
+HOME, unrelated = os.getpid(), open(os.devnull, "w")
+@dataclasses.dataclass
+class Node:
+    parent: Node | None = None
+def is_away(node: os.Missing) -> Unimported:
+    return int(os.getpid() != HOME)
+"""
+
+
 @pytest.mark.slow
 def test_types_that_are_not_imported_keep_the_workers():
-    assert python(SCRIPT.format("HOME = os.getpid()", "int(os.getpid() != HOME)")) == "1 1 1 1 1 1"
+    assert python(SCRIPT.format(UNIMPORTED, "is_away(Node())")) == "1 1 1 1 1 1"
+
+
+def test_a_schedule_whose_types_are_not_imported_can_be_pickled():
+    def decay(t: NDArray) -> NDArray:
+        return 1 / (t + 1)
+
+    agent = pickle.loads(pickle.dumps(agents.NStepTD(walk5(), alpha=agents.Schedule(decay))))
+    assert agent.alpha == 0.5
+
+
+def test_annotations_are_not_taken_for_a_method():
+    class Averaging(agents.Agent):
+        alpha: float = 0.5
+        V = table("state", start=2)
+
+        def learn(self, s, a, r, s2, terminated):
+            tables = []
+            tables.append(self.V)
+            self.V = self.alpha * tables[0]
+
+    assert_array_equal(feed(Averaging(walk5()), WIN).values, 0.25)
+
+
+@needs_3_15
+def test_a_comprehension_may_unpack(tmp_path):
+    text = """if 1:
+        class Merging(Agent):
+            V = table("state")
+            def learn(self, s, a, r, s2, terminated):
+                self.V = self.V + len({**x for x in ({1: 0}, {2: 0})}) + sum(*x for x in [[3, 5]])
+    """
+    (path := tmp_path / "mine.py").write_text(text)
+    cls = runpy.run_path(str(path), {"Agent": agents.Agent, "table": table})["Merging"]
+    assert_array_equal(feed(cls(walk5()), WIN).values, 30)
+
+
+@needs_3_15
+@pytest.mark.slow
+def test_a_lazily_imported_torch_is_seeded_from_the_first_run(tmp_path):
+    (tmp_path / "torch.py").write_text("""if 1:
+        import random
+        default_generator = x = random.Random()
+        x.get_state, x.set_state, x.manual_seed = x.getstate, x.setstate, x.seed
+    """)
+    code = """
+        import agents, gym_randomwalk
+        lazy from torch import default_generator
+
+        class Puller:
+            def __init__(self, env): pass
+            def act(self, obs): return default_generator.randrange(10)
+            def update(self, *step): pass
+
+        first, second = (
+            agents.sweep(Puller, "GaussianBandit-v0", runs=2, steps=30, seed=0) for _ in range(2)
+        )
+        print(first.identical(second))
+    """
+    assert python(code, cwd=tmp_path) == "True"
+
+
+@pytest.mark.slow
+def test_source_that_has_no_file_is_read():
+    code = """
+        import warnings, gymnasium, agents
+
+        class Mine(agents.Agent):
+            compile_after = 0
+            def choose(self, s):
+                return sum(1 for _ in range(s))
+
+        warnings.simplefilter("error")
+        print(Mine(gymnasium.make("FrozenLake-v1")).act(3))
+    """
+    assert python(code) == "3"
+
+
+@pytest.mark.slow
+def test_a_debugger_stops_in_small_work_after_compiled_work():
+    code = """
+        import gymnasium, agents
+        env = gymnasium.make("FrozenLake-v1")
+        agents.train(agents.QLearning(env), env, steps=60_000)
+        breakpoint()
+        agents.train(agents.QLearning(env), env, steps=1)
+    """
+    typed = "break agents.QLearning.learn\ncontinue\np 'in state', s\nclear 1\ncontinue\n"
+    assert "('in state', 0)" in python(code, input=typed)
 
 
 @needs_3_15

@@ -105,6 +105,7 @@ def new_workers():
         ("[1, 5][0]", "[1, 5][1] - 3"),
         ("TABLE[0]", "TABLE[1]"),
         ("one()", "two()"),
+        ("int(TABLE[0:][0])", "int(TABLE[1:][0])"),
     ],
 )
 @pytest.mark.usefixtures("new_workers")
@@ -122,6 +123,17 @@ def test_an_edited_module_is_not_run_as_it_was(write, before, after):
     with pytest.warns(UserWarning, match="import differs.*utils"):
         assert paid(mine.Puller) == [2] * 6
     assert paid(mine.Puller) == [102] * 6
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="new in Python 3.15")
+@pytest.mark.usefixtures("new_workers")
+def test_an_edited_frozendict_is_not_read_as_it_was(write):
+    write("utils", "ARMS = frozendict(a=1, b=2)")
+    mine = write("mine", PULLER.format(f"self.arm = utils.ARMS['a'] + 100 * {ELSEWHERE}"))
+    assert paid(mine.Puller) == [101] * 6
+    write("utils", "ARMS = frozendict(b=1, a=2)")
+    with pytest.warns(UserWarning, match="import differs.*utils"):
+        assert paid(mine.Puller) == [2] * 6
 
 
 @pytest.mark.parametrize(
