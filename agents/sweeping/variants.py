@@ -194,13 +194,13 @@ def _expand(
     cls: Callable[..., object], fixed: dict[str, object], axes: list[Axis], places: Ints, width: int
 ) -> Iterator[Variant]:
     """Yield the points of the grid. Up to `width` constant step sizes go together."""
-    choices: list[list[list[int]]] = []
+    choices: list[list[tuple[int, ...]]] = []
     for axis in axes:
         together = width > 1 and axis.name == "alpha"
         joint = [i for i, v in enumerate(axis.values) if together and type(v) in (int, float)]
         size = width if len(joint) > 2 * _NARROW else _NARROW
-        groups = [joint[i : i + size] for i in range(0, len(joint), size)]
-        choices.append(groups + [[i] for i in sorted(set(range(len(axis.values))) - set(joint))])
+        groups = [*itertools.batched(joint, size, strict=False)]
+        choices.append(groups + [(i,) for i in sorted(set(range(len(axis.values))) - set(joint))])
     for point in itertools.product(*choices):
         chosen = {a.name: [a.values[i] for i in at] for a, at in zip(axes, point, strict=True)}
         settings = fixed | {name: values[0] for name, values in chosen.items()}

@@ -1,11 +1,11 @@
 """Running a plan's tasks on threads or through joblib, with progress and a way to stop."""
 
 import itertools
+import operator
 import threading
 import warnings
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -137,13 +137,7 @@ def _on_threads(calls: Iterator[Call], n_jobs: int) -> Generator[Result]:
     """Do without joblib, which looks for results only every 10 ms: all of a small sweep's time."""
     pool = ThreadPoolExecutor(n_jobs)
     try:
-        waiting: deque[Future[Result]] = deque(
-            map(pool.submit, itertools.islice(calls, 2 * n_jobs))
-        )
-        while waiting:
-            result = waiting.popleft().result()
-            waiting.extend(map(pool.submit, itertools.islice(calls, 1)))
-            yield result
+        yield from pool.map(operator.call, calls, buffersize=2 * n_jobs)
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
 
@@ -158,5 +152,5 @@ def _through_joblib(
             yield from results
         return
     with joblib.Parallel(n_jobs) as parallel:  # `multiprocessing`
-        while batch := list(itertools.islice(jobs, 8 * n_jobs)):
+        for batch in itertools.batched(jobs, 8 * n_jobs, strict=False):
             yield from parallel(batch)
