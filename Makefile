@@ -86,5 +86,5 @@ install = $(PYTHON) -m venv $(@D) && $(@D)/bin/pip install -q $(1)
 # gymnax and bettermdptools would hold back JAX and Gymnasium, and run without their pins.
 .venv-bench/ready: pyproject.toml benchmarks/requirements.txt
 	$(call install,-e . -r benchmarks/requirements.txt)
-	$(@D)/bin/pip install -q --no-deps bettermdptools gymnax
+	$(@D)/bin/pip install -q --no-deps --ignore-requires-python bettermdptools gymnax
 	touch $@
