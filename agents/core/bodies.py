@@ -45,7 +45,7 @@ def _text(note: object) -> str:
         return str(note)
     try:
         return _text(note.evaluate(locals={"Schedule": Schedule}))
-    except NameError:
+    except Exception:  # It may make sense only to a type checker.
         return str(note.evaluate(format=Format.STRING))
 
 

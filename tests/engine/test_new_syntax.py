@@ -51,6 +51,7 @@ def test_settings_are_read_through_aliases_and_types_that_are_not_imported():
         c: float | Schedule = 1
         d: Decaying = 1
         weights: NDArray | None = None
+        unused: np.OnlyInStubs = None
 
     schedule = agents.Schedule(lambda t: 0.5 + 0 * t)
     agent = Mine(walk5(), a=schedule, b=schedule, c=schedule, d=schedule, weights=np.ones(2))
