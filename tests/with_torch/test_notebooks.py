@@ -72,3 +72,4 @@ def test_the_lab_settings_serve_the_manual_and_name_the_readers_python(tmp_path)
     assert served.metadata.language_info.version == platform.python_version()
     assert nbformat.read(tmp_path / "old.ipynb", 4) == notebook
     assert asyncio.run(files.get("old.ipynb", content=False))["content"] is None
+    files.notary.store.close()
