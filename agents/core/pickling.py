@@ -2,8 +2,9 @@
 
 import io
 import marshal
+import pickle
 from annotationlib import Format, ForwardRef
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -16,6 +17,20 @@ def dumps(value: object, places: Mapping[int, int] | None = None) -> bytes:
     packer.places = places or {}
     packer.dump(value)
     return file.getvalue()
+
+
+def loads(data: bytes, objects: Sequence[object] = ()) -> Any:
+    """Undo `dumps`, given the objects that it left out, in their places."""
+    unpacker = _Unpacker(io.BytesIO(data))
+    unpacker.objects = objects
+    return unpacker.load()
+
+
+class _Unpacker(pickle.Unpickler):
+    objects: Sequence[object]
+
+    def persistent_load(self, place: int) -> object:
+        return self.objects[place]
 
 
 class _Packer(cloudpickle.Pickler):  # type: ignore[misc]

@@ -1,6 +1,5 @@
 """Settings that change as an agent learns."""
 
-import pickle
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from agents.core.arrays import Floats, Ints
 from agents.core.checks import real, show
-from agents.core.pickling import dumps
+from agents.core.pickling import dumps, loads
 
 Per = Literal["step", "episode"]
 
@@ -88,7 +87,7 @@ class Schedule:
 
 
 def _unpickle(f: bytes, per: Per) -> Schedule:
-    return Schedule(pickle.loads(f), per)
+    return Schedule(loads(f), per)
 
 
 @dataclass(frozen=True)

@@ -24,8 +24,9 @@ def rewritten(function: FunctionType) -> CodeType:
 def _without_cleanups(code: CodeType) -> CodeType:
     """Drop the handlers that tidy up after a comprehension, which Numba may take for a `try`."""
     inner = [_without_cleanups(x) if type(x) is CodeType else x for x in code.co_consts]
-    keeps = _has(code, "PUSH_EXC_INFO") or _has(code, "YIELD_VALUE")
-    return code.replace(co_consts=tuple(inner), co_exceptiontable=code.co_exceptiontable * keeps)
+    if code.co_exceptiontable and not (_has(code, "PUSH_EXC_INFO") or _has(code, "YIELD_VALUE")):
+        code = code.replace(co_exceptiontable=b"")
+    return code.replace(co_consts=tuple(inner))
 
 
 def _with_idioms_rewritten(function: FunctionType) -> CodeType:

@@ -4,8 +4,6 @@ Cloudpickle sends a script's or a notebook's code by value, and rebuilds it when
 a worker, that looks like an edit. So all such code goes in one pickle, which a worker keeps.
 """
 
-import io
-import pickle
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +11,7 @@ from functools import cached_property, lru_cache, partial
 from typing import Any
 
 from agents.core.global_state import SEEDED
-from agents.core.pickling import dumps
+from agents.core.pickling import dumps, loads
 from agents.core.reach import Reach
 from agents.sweeping.imports import Imports
 from agents.sweeping.source import EnvSource
@@ -67,13 +65,6 @@ class Parcel[T]:
         return partial, (_call, dumps(self.call, self.shared.places), self.shared.pickled)
 
 
-class _Unpacker(pickle.Unpickler):
-    objects: list[Any]
-
-    def persistent_load(self, place: int) -> object:
-        return self.objects[place]
-
-
 def _reach(sources: list[EnvSource], roots: list[object], homes: set[str]) -> Reach:
     return Reach(roots, homes, max(x.rules.observations.n * x.rules.actions.n for x in sources))
 
@@ -82,15 +73,9 @@ def _places(objects: list[Any]) -> dict[int, int]:
     return {id(each): place for place, each in enumerate(objects)}
 
 
-def _loads(data: bytes, objects: list[Any]) -> Any:
-    unpacker = _Unpacker(io.BytesIO(data))
-    unpacker.objects = objects
-    return unpacker.load()
-
-
 @lru_cache(4)
 def _kept(shared: bytes) -> tuple[list[object], Callable[[], bool]]:
-    roots, sources, homes, imports, _ = _loads(shared, SEEDED)
+    roots, sources, homes, imports, _ = loads(shared, SEEDED)
     imports.check()
     return [*SEEDED, *sources, *roots], _reach(sources, roots, homes).watch()
 
@@ -102,5 +87,5 @@ def _call(call: bytes, shared: bytes) -> object:
         return f"{type(error).__name__}: {error}"
     if has_changed():
         return ""
-    result = _loads(call, objects)()
+    result = loads(call, objects)()
     return "" if has_changed() else result
