@@ -12,17 +12,20 @@ import numpy as np
 from numba.core import types
 from numba.extending import overload, overload_method, register_jitable
 from numba.np.random import distributions
-from numba.np.random.generator_core import next_double, next_uint32
+from numba.np.random._constants import ki_double, wi_double
+from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 from numpy.random import BitGenerator, Generator
 
 from agents.core.arrays import Floats
-from agents.engine.generator import GeneratorType
+from agents.engine.generator import GeneratorType, coming_word
 
 Form = Callable[..., object] | None
 Size = int | tuple[int, ...] | None
 Numbers = Any  # one, or a row of them
 _OPTIONS = {"jit_options": {"forceinline": True}, "strict": False}  # Annotations need not match.
 _inlined = register_jitable(forceinline=True)
+# A word's low 8 bits pick one of the ziggurat's layers, and the next is the sign.
+_LAYER_EDGES, _LAYER_SCALES = ki_double.astype(np.int64), np.append(wi_double, -wi_double)
 
 
 def _is_none(argument: object) -> bool:
@@ -80,10 +83,21 @@ def _method(function: Callable[..., object]) -> None:
 
 
 @_inlined
+def _standard_normal(bits: BitGenerator) -> float:
+    """Take the ziggurat's usual case here, as Numba's has a branch on the random sign."""
+    word = coming_word(bits)
+    along = word >> 9 & (2**52 - 1)
+    if along < _LAYER_EDGES[word & 255]:
+        next_uint64(bits)
+        return float(along * _LAYER_SCALES[word & 511])
+    return float(distributions.random_standard_normal(bits))
+
+
+@_inlined
 def _normal(bits: BitGenerator, loc: float, scale: float) -> float:
     if scale < 0:
         raise ValueError("scale must be at least 0")
-    return loc + scale * float(distributions.random_standard_normal(bits))
+    return loc + scale * float(_standard_normal(bits))
 
 
 @_inlined
@@ -208,7 +222,7 @@ def _add_filling(name: str, draw: Callable[..., float]) -> None:
 
 
 _add_filling("random", next_double)
-_add_filling("standard_normal", distributions.random_standard_normal)
+_add_filling("standard_normal", _standard_normal)
 
 
 @_inlined

@@ -7,13 +7,9 @@ from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils, types
 from numba.core.base import BaseContext
 from numba.core.datamodel import DataModelManager
+from numba.core.typing import Context
 from numba.core.typing.templates import Signature
-from numba.extending import (
-    lower_builtin,
-    models,
-    register_model,
-    type_callable,
-)
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 
 
@@ -35,6 +31,19 @@ class _Model(models.StructModel):
         super().__init__(manager, kind, [("bit_generator", _BITS)])
 
 
+def _word(builder: IRBuilder, words: Value, i: int) -> Value:
+    return cgutils.pointer_add(builder, words, 8 * i, _WORD.as_pointer())
+
+
+def _places(builder: IRBuilder, state: Value) -> list[Value]:
+    """Return where the four words of an SFC64 are."""
+    return [_word(builder, builder.inttoptr(state, _WORD.as_pointer()), i) for i in range(4)]
+
+
+def _output(builder: IRBuilder, a: Value, b: Value, c: Value, count: Value) -> Value:
+    return builder.add(builder.add(a, b), count)
+
+
 def _define(
     function: object, place: int, result: types.Type, from_word: Callable[..., Value] | None = None
 ) -> None:
@@ -45,26 +54,23 @@ def _define(
     def generate(
         context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
     ) -> Value:
-        def word(words: Value, i: int) -> Value:
-            return cgutils.pointer_add(builder, words, 8 * i, _WORD.as_pointer())
-
         def by_numpy() -> Value:
             bitgen = builder.load(builder.bitcast(args[0], _WORD.as_pointer().as_pointer()))
             kind = ir.FunctionType(context.get_value_type(result), [_WORD]).as_pointer()
-            callee = builder.inttoptr(builder.load(word(bitgen, place)), kind)
+            callee = builder.inttoptr(builder.load(_word(builder, bitgen, place)), kind)
             return builder.call(callee, [builder.load(bitgen)])
 
         if from_word is None:
             return by_numpy()
         state, drawn = (
-            builder.load(word(args[0], 1)),
+            builder.load(_word(builder, args[0], 1)),
             cgutils.alloca_once(builder, context.get_value_type(result)),
         )
         with builder.if_else(cgutils.is_not_null(builder, state), likely=True) as (quick, other):
             with quick:
-                places = [word(builder.inttoptr(state, _WORD.as_pointer()), i) for i in range(4)]
+                places = _places(builder, state)
                 a, b, c, count = map(builder.load, places)
-                output = builder.add(builder.add(a, b), count)
+                output = _output(builder, a, b, c, count)
                 turned = builder.or_(builder.shl(c, _WORD(24)), builder.lshr(c, _WORD(40)))
                 after = (
                     builder.xor(b, builder.lshr(b, _WORD(11))),
@@ -88,3 +94,19 @@ def _fraction(builder: IRBuilder, word: Value) -> Value:
 _define(next_uint64, 1, types.uint64, lambda builder, word: word)
 _define(next_uint32, 2, types.uint32)
 _define(next_double, 3, types.float64, _fraction)
+
+
+@intrinsic
+def coming_word(typing: Context, bits: _Bits) -> tuple[Signature, Callable[..., Value]]:
+    """Return the word that an SFC64 will give next, without drawing it. For another, all ones."""
+
+    def generate(
+        context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
+    ) -> Value:
+        state = builder.load(_word(builder, args[0], 1))
+        word = cgutils.alloca_once_value(builder, _WORD(-1))
+        with builder.if_then(cgutils.is_not_null(builder, state), likely=True):
+            builder.store(_output(builder, *map(builder.load, _places(builder, state))), word)
+        return builder.load(word)
+
+    return types.int64(bits), generate

@@ -171,9 +171,9 @@ class Packed:
         return self._found[id(value)]
 
     def _slot(self, value: Any) -> tuple[str, object, list[int]] | None:
-        if isinstance(value, np.float32 | np.float16 | np.unsignedinteger):
-            return None  # It would round or wrap otherwise as a word.
         if isinstance(value, np.generic):
+            if isinstance(value, np.float32 | np.float16 | np.unsignedinteger):
+                return None  # It would round or wrap otherwise as a word.
             value = value.item()
         if type(value) is float:
             return "number", NUMBERS[float], [*struct.unpack("q", struct.pack("d", value))]

@@ -5,6 +5,7 @@ LLVM would not vectorise a maximum that must skip NaN, and wraps a short count i
 
 import math
 from collections.abc import Callable
+from functools import reduce
 
 from llvmlite import ir
 from llvmlite.ir import IRBuilder, Value
@@ -16,7 +17,8 @@ from numba.extending import intrinsic, overload
 from agents.engine import forms
 from agents.engine.instructions import call, splat
 
-_LANES = 16
+# Sixteen go as four vectors. As one, their masks would cost AVX2 more than the work.
+_STRIDE, _LANES = 16, 4
 _WORD, _FLOAT = ir.IntType(64), ir.DoubleType()
 _FLOATS = ir.VectorType(_FLOAT, _LANES)
 
@@ -51,44 +53,55 @@ def _fold(
 ) -> Value:
     """Pass some rows through `step`, with the first place: the odd entries, then each sixteen."""
     length = rows[0].nitems
-    odd = builder.and_(length, _WORD(_LANES - 1))
-    bits = builder.trunc(builder.sub(builder.shl(_WORD(1), odd), _WORD(1)), ir.IntType(_LANES))
-    mask = builder.bitcast(bits, ir.VectorType(ir.IntType(1), _LANES))
+    odd = builder.and_(length, _WORD(_STRIDE - 1))
 
-    def places(i: Value) -> list[Value]:
-        return [builder.bitcast(builder.gep(row.data, [i]), _FLOATS.as_pointer()) for row in rows]
+    def places(row: Value, i: Value) -> list[Value]:
+        first = builder.bitcast(builder.gep(row.data, [i]), _FLOATS.as_pointer())
+        return [builder.gep(first, [_WORD(j)]) for j in range(_STRIDE // _LANES)]
 
-    rest = ir.IntType(32)(8), mask, _FLOATS([pad] * _LANES)
-    first = [
-        call(builder, "llvm.masked.load.v16f64.p0", _FLOATS, p, *rest) for p in places(_WORD(0))
-    ]
+    def masked(j: int, place: Value) -> Value:
+        numbers = ir.VectorType(_WORD, _LANES)([*range(_LANES * j, _LANES * (j + 1))])
+        mask = builder.icmp_signed("<", numbers, splat(builder, odd, _LANES))
+        rest = ir.IntType(32)(8), mask, _FLOATS([pad] * _LANES)
+        return call(builder, f"llvm.masked.load.v{_LANES}f64.p0", _FLOATS, place, *rest)
+
+    first = [[masked(*each) for each in enumerate(places(row, _WORD(0)))] for row in rows]
     state = cgutils.alloca_once_value(builder, step(start, _WORD(0), *first))
-    with cgutils.for_range_slice(builder, odd, length, _WORD(_LANES)) as (i, _):
-        entries = [builder.load(place, align=8) for place in places(i)]
+    with cgutils.for_range_slice(builder, odd, length, _WORD(_STRIDE)) as (i, _):
+        entries = [[builder.load(place, align=8) for place in places(row, i)] for row in rows]
         builder.store(step(builder.load(state), i, *entries), state)
     return builder.load(state)
 
 
-def _bits(builder: IRBuilder, flags: Value) -> Value:
-    return builder.zext(builder.bitcast(flags, ir.IntType(_LANES)), _WORD)
+def _bits(builder: IRBuilder, flags: list[Value]) -> Value:
+    words = [builder.zext(builder.bitcast(x, ir.IntType(_LANES)), _WORD) for x in flags]
+    return reduce(builder.or_, (builder.shl(x, _WORD(_LANES * j)) for j, x in enumerate(words)))
 
 
 @_form(forms.greatest, types.float64)
 def _greatest(builder: IRBuilder, scores: Value) -> Value:
-    def step(top: Value, first: Value, entries: Value) -> Value:
+    def higher(top: Value, entries: Value) -> Value:
         return builder.select(builder.fcmp_ordered(">", entries, top), entries, top)
 
-    tops = _fold(builder, step, _FLOATS([-math.inf] * _LANES), math.nan, scores)
-    top = call(builder, "llvm.vector.reduce.fmax.v16f64", _FLOAT, tops)
+    def step(tops: Value, first: Value, entries: list[Value]) -> Value:
+        so_far = cgutils.unpack_tuple(builder, tops)
+        return cgutils.pack_array(builder, [*map(higher, so_far, entries, strict=True)])
+
+    start = ir.Constant.literal_array([_FLOATS([-math.inf] * _LANES)] * (_STRIDE // _LANES))
+    tops = cgutils.unpack_tuple(builder, _fold(builder, step, start, math.nan, scores))
+    while len(tops) > 1:
+        tops = [*map(higher, tops[::2], tops[1::2], strict=True)]
+    top = call(builder, f"llvm.vector.reduce.fmax.v{_LANES}f64", _FLOAT, *tops)
     top.fastmath.add("nnan")
     return top
 
 
 @_form(forms.ties, types.UniTuple(types.int64, 2))
 def _ties(builder: IRBuilder, scores: Value, top: Value) -> Value:
-    def step(found: Value, first: Value, entries: Value) -> Value:
+    def step(found: Value, first: Value, entries: list[Value]) -> Value:
         count, place = cgutils.unpack_tuple(builder, found)
-        bits = _bits(builder, builder.fcmp_ordered("==", entries, splat(builder, top, _LANES)))
+        tops = splat(builder, top, _LANES)
+        bits = _bits(builder, [builder.fcmp_ordered("==", x, tops) for x in entries])
         here = builder.add(first, builder.cttz(bits, cgutils.false_bit))
         place = builder.select(cgutils.is_not_null(builder, bits), here, place)
         return cgutils.pack_array(builder, [builder.add(count, builder.ctpop(bits)), place])
@@ -98,8 +111,10 @@ def _ties(builder: IRBuilder, scores: Value, top: Value) -> Value:
 
 @_form(forms.differences, types.int64)
 def _differences(builder: IRBuilder, one: Value, other: Value) -> Value:
-    def step(count: Value, first: Value, *entries: Value) -> Value:
-        differ = _bits(builder, builder.fcmp_unordered("!=", *entries))
+    def step(count: Value, first: Value, *entries: list[Value]) -> Value:
+        differ = _bits(
+            builder, [builder.fcmp_unordered("!=", *x) for x in zip(*entries, strict=True)]
+        )
         return builder.add(count, builder.ctpop(differ))
 
     return _fold(builder, step, _WORD(0), 0.0, one, other)

@@ -54,13 +54,13 @@ def _as_drawn(mean: float, trials: int, successes: float) -> float:
 def _by_inversion(mean: float, ratios: tuple[float, ...], u: float) -> float:
     """Count successes as NumPy would, but with no branch for compiled code to guess."""
     trials = len(ratios)
-    rarer = mean if 2 * mean <= trials else trials - mean  # That outcome is the one counted.
+    rarer = min(mean, trials - mean)  # That outcome is the one counted.
     odds, mass, count = rarer / (trials - rarer), (1 - rarer * (1 / trials)) ** trials, 0.0
     for ratio in ratios:
         u -= mass
         count += 1.0 if u > 0 else 0.0
         mass *= odds * ratio
-    return count if 2 * mean <= trials else trials - count
+    return abs(count - (0.0 if 2 * mean <= trials else trials))
 
 
 class Arms(Problem):

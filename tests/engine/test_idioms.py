@@ -159,6 +159,24 @@ def test_an_idiom_compiles_to_what_python_gives(cls):
     assert_allclose(compiled, python, rtol=1e-13)
 
 
+@pytest.mark.parametrize("bits", [np.random.SFC64, np.random.PCG64, np.random.MT19937])
+def test_compiled_normal_draws_are_numpys_even_in_the_tails(bits):
+    class Drawing(agents.Agent):
+        x = table(200_000)
+
+        def learn(self, s, a, r, s2, terminated):
+            self.rng.standard_normal(out=self.x)
+
+    def draws():
+        agent = Drawing(walk5())
+        agent.rng = np.random.Generator(bits(0))
+        return feed(agent, WIN[:1]).x
+
+    python, compiled = modes(draws)
+    assert python.min() < -3.7 < 3.7 < python.max()  # beyond the ziggurat's last layer
+    assert_allclose(compiled, python, rtol=1e-15)
+
+
 def test_a_choice_may_start_as_none():
     class Scanning(Noting):
         def choose(self, s):

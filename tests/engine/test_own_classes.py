@@ -471,6 +471,6 @@ def test_compiled_choices_skip_nan_and_share_ties_alike():
                 self.Q[s, a] = (np.nan, -np.inf, 0.0, 1.0, 2.0)[self.rng.integers(5)]
             return agents.greedy(self.Q[s], self.rng) + agents.greedy(self.Q[:, 0], self.rng)
 
-    arms = [1, 7, 8, 9, 15, 16, 17, 30, 32, 40]
+    arms = [*range(1, 18), 30, 32, 40]
     work = {"runs": 1, "steps": 200, "seed": 0, "env_grid": {"n_arms": arms}}
     xarray.testing.assert_identical(*modes(partial(sweep, Scrambled, TESTBED, **work)))
