@@ -1,7 +1,8 @@
 """Refusing a method that counts on a table's old entries after it has assigned the table.
 
 On an ordinary object, `old = self.V` survives `self.V = new`. A table stays where it is, for
-compiled code to find, so there `old` would change too. What is in doubt is let through.
+compiled code to find, so there `old` would change too, and a later write to `new` would not reach
+the table. What is in doubt is let through.
 """
 
 import ast
@@ -12,6 +13,8 @@ from typing import Any, NamedTuple
 from agents.engine.sources import assigned_in, syntax_of
 
 RULES = ("choose", "learn", "finish")
+_LOSES = "would lose the old entries. Take them with .copy() first"
+_PARTED = "would no longer change it. Change the table itself, or assign a .copy()"
 
 
 class _View(NamedTuple):
@@ -26,6 +29,7 @@ class _Found(NamedTuple):
 
 
 Views = dict[str, set[_View]]  # what each variable may be
+_SOURCE = " went into"  # After a variable's name, the key of the tables that it was assigned to.
 
 
 def check_aliases(methods: list[CodeType], axes: dict[str, int]) -> None:
@@ -45,6 +49,8 @@ def check_aliases(methods: list[CodeType], axes: dict[str, int]) -> None:
         count = now
         for reader in readers:
             reader.read()
+    for reader in readers:  # Only now is it known which calls part a table from its source.
+        reader.read(checks_writes=True)
 
 
 class _Reader(ast.NodeVisitor):
@@ -58,7 +64,8 @@ class _Reader(ast.NodeVisitor):
         self._tables = {f"{self._self}.{x}": {_View(x, n)} for x, n in axes.items()}
         self._views: Views = {}
 
-    def read(self) -> None:
+    def read(self, checks_writes: bool = False) -> None:
+        self._checks_writes = checks_writes
         given = [(at, x) for method, at, x in self._passed if method == self._tree.name]
         views = {name: {x for at, x in given if at == i} for i, name in enumerate(self._given)}
         self._after(self._tree.body, views)
@@ -85,7 +92,13 @@ class _Reader(ast.NodeVisitor):
     def visit_Name(self, node: ast.Name) -> None:
         if isinstance(node.ctx, ast.Store):
             self._views.pop(node.id, None)
+            self._views.pop(node.id + _SOURCE, None)
         self._refuse(node, [x for x in self._views.get(node.id, ()) if x.is_lost])
+
+    def visit_Subscript(self, node: ast.Subscript) -> None:
+        self.generic_visit(node)
+        if isinstance(node.ctx, ast.Store):
+            self._write(node)
 
     def _visit_comprehension(self, node: Any) -> None:
         """Read its loops first, whose variables hide the method's for as long as it lasts."""
@@ -108,7 +121,9 @@ class _Reader(ast.NodeVisitor):
     def visit_AugAssign(self, node: ast.AugAssign) -> None:
         self.visit(node.value)
         self.visit(ast.copy_location(ast.Name(ast.unparse(node.target), ast.Load()), node))
-        if not isinstance(node.target, ast.Name):
+        if isinstance(node.target, ast.Name):
+            self._write(node.target)
+        else:
             self.visit(node.target)
 
     def visit_Call(self, node: ast.Call) -> None:
@@ -131,10 +146,11 @@ class _Reader(ast.NodeVisitor):
         self.visit(node.value)
         pairs = [(target, node.value) for target in node.targets]
         match pairs:
-            case [(ast.Tuple(targets), ast.Tuple(values))] if len(targets) == len(values):
-                pairs = list(zip(targets, values, strict=True))
+            case [(ast.Tuple(targets), value)] if len(parts := _parts(value)) == len(targets):
+                pairs = list(zip(targets, parts, strict=True))
         # The right side is worked out first, and its parts wait under their places.
         self._views |= {str(i): self._viewed(value) for i, (_, value) in enumerate(pairs)}
+        sources: Views = {}
         for i, (target, value) in enumerate(pairs):
             self.visit(target)
             views = self._views.pop(str(i))
@@ -142,10 +158,20 @@ class _Reader(ast.NodeVisitor):
             if isinstance(target, ast.Name):
                 self._views[target.id] = views
             elif whole := self._tables.get(ast.unparse(target)):
-                for changed in whole - views:
-                    self._overwrite(changed.table)
+                if views != whole:
+                    self._overwrite(min(whole).table)
+                    names = [x.id for x in (value, *node.targets) if isinstance(x, ast.Name)]
+                    sources |= {name + _SOURCE: whole for name in names}
             elif isinstance(target, ast.Attribute):
                 self._keep(value)
+        self._views |= sources
+
+    def _write(self, target: ast.expr) -> None:
+        """Refuse a change to an array that, on an ordinary object, a table would now be."""
+        while isinstance(target, ast.Subscript):
+            target = target.value
+        tables = self._views.get(ast.unparse(target) + _SOURCE, ())
+        self._refuse(target, [x for x in tables if self._checks_writes and not x.is_lost], _PARTED)
 
     def _overwrite(self, table: str) -> None:
         self._assigned.add((self._tree.name, table))
@@ -175,10 +201,18 @@ class _Reader(ast.NodeVisitor):
                 return {x for x in views if x.axes > 0}
         return (self._views | self._tables).get(ast.unparse(value), set())
 
-    def _refuse(self, node: ast.expr, views: list[_View]) -> None:
+    def _refuse(self, node: ast.expr, views: list[_View], fault: str = _LOSES) -> None:
         if views:
             raise TypeError(
                 f"line {node.lineno} of {self._code.co_filename}: assigning "
                 f"{self._self}.{min(views).table} copies into that table, so {ast.unparse(node)} "
-                "would lose the old entries. Take them with .copy() first"
+                f"{fault}"
             )
+
+
+def _parts(value: ast.expr) -> list[ast.expr]:
+    """Return what each entry of a tuple may be, if that is written out."""
+    if isinstance(value, ast.IfExp):
+        either = zip(_parts(value.body), _parts(value.orelse), strict=False)
+        return [ast.copy_location(ast.IfExp(value.test, *each), value) for each in either]
+    return value.elts if isinstance(value, ast.Tuple) else []
