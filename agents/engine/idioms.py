@@ -1,19 +1,22 @@
 """Compiled forms of the builtins and NumPy calls that people write first, and Numba lacks."""
 
+import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 
 import numpy as np
+from numba import literal_unroll
 from numba.core import types
 from numba.extending import overload, overload_method
 
 from agents.core.arrays import Floats
-from agents.engine.rewriting import TAKE_AXIS
+from agents.engine.mismatches import SHORT
+from agents.engine.rewrites import TAKE_AXIS
 from agents.engine.structs import Struct
 
 Form = Callable[..., object] | None
 
-_OF_ARRAYS = "argmax argmin max min amax amin sum prod mean std var cumsum"
+_OF_ARRAYS = "argmax argmin max min amax amin sum prod mean std var cumsum median"
 _LISTS = types.List | types.UniTuple
 
 
@@ -33,8 +36,19 @@ def _min_[T](pairs: list[tuple[float, T]]) -> T:
     return best
 
 
-# What `rewriting.py` makes of a call with `key=` or `axis=`.
-HELPERS = {"_np_": np, "_max_": _max_, "_min_": _min_}
+def _or_default_[T](pick: Callable[[list[T]], T], items: list[T], default: T) -> T:
+    return pick(items) if len(items) > 0 else default
+
+
+def _alike_(rows: tuple[Sized, ...]) -> tuple[Sized, ...]:
+    for row in literal_unroll(rows):
+        if len(row) != len(rows[0]):
+            raise ValueError("zip with strict=True needs rows of one length")
+    return rows
+
+
+# What `rewrites.py` makes of calls with keywords.
+HELPERS = {"_np_": np} | {f.__name__: f for f in (_max_, _min_, _or_default_, _alike_)}
 
 
 def _take_lists(function: Callable[..., object]) -> None:
@@ -67,13 +81,74 @@ for _name in TAKE_AXIS:
 @overload(np.dot, strict=False)
 def _dot(a: types.Type, b: types.Type) -> Form:
     is_flat = all(isinstance(x, _LISTS) or getattr(x, "ndim", 0) == 1 for x in (a, b))
-    return _inner if is_flat and (isinstance(a, _LISTS) or isinstance(b, _LISTS)) else None
+    has_list = isinstance(a, _LISTS) or isinstance(b, _LISTS)
+    return _inner if is_flat and has_list else _of_whole_numbers(a, b)
+
+
+@overload(operator.matmul, strict=False)
+def _of_whole_numbers(a: types.Type, b: types.Type) -> Form:
+    kinds = {x.dtype if getattr(x, "ndim", 0) == 1 else None for x in (a, b)}
+    is_known = kinds <= {types.float64, types.int64, types.boolean}
+    return _inner if is_known and kinds not in ({types.float64}, {types.boolean}) else None
 
 
 def _inner(a: list[float], b: list[float]) -> float:
     if len(a) != len(b):
         raise ValueError("np.dot needs two rows of one length")
     return sum([a[i] * b[i] for i in range(len(a))])
+
+
+# Naming the target puts this before Numba's own, which passes over a NaN.
+@overload(np.median, target="cpu", strict=False)
+def _median(a: types.Type) -> Form:
+    def middle(a: Floats) -> float:
+        row, n = np.sort(a.flatten()), a.size
+        is_lost = n == 0 or math.isnan(row[-1])
+        return math.nan if is_lost else float(row[(n - 1) // 2 : n // 2 + 1].mean())
+
+    return middle if isinstance(a, types.Array) and a.dtype == types.float64 else None
+
+
+@overload(np.unravel_index, strict=False)
+def _unravel_index(indices: types.Type, shape: types.Type) -> Form:
+    def place(indices: int, shape: tuple[int, int]) -> tuple[int, int]:
+        if not 0 <= indices < shape[0] * shape[1]:
+            raise ValueError("the index is outside the shape")
+        return divmod(indices, shape[1])
+
+    is_pair = isinstance(shape, types.BaseTuple) and len(shape) == 2
+    return place if is_pair and isinstance(indices, types.Integer) else None
+
+
+@overload(abs, strict=False)
+def _abs(x: types.Type) -> Form:
+    return (lambda x: np.abs(x)) if isinstance(x, types.Array) else None
+
+
+@overload(math.log, strict=False)
+def _log(x: types.Type, base: types.Type) -> Form:
+    return lambda x, base: math.log(x) / math.log(base)
+
+
+@overload(math.isclose, strict=False)
+def _isclose(a: object, b: object, rel_tol: object = 1e-9, abs_tol: object = 0.0) -> Form:
+    def is_close(a: float, b: float, rel_tol: float = 1e-9, abs_tol: float = 0.0) -> bool:
+        room = max(rel_tol * max(abs(a), abs(b)), abs_tol)
+        return a == b or (math.isfinite(a) and math.isfinite(b) and abs(a - b) <= room)
+
+    return is_close
+
+
+@overload(operator.getitem, strict=False, jit_options={"boundscheck": True})
+def _listed_entries(x: types.Type, index: types.Type) -> Form:
+    """Take `x[places]` and `x[s, places]`, for a list of places."""
+    *first, last = index if isinstance(index, types.BaseTuple) and len(index) else [index]
+    kinds = [*first, last.dtype] if isinstance(last, types.List) else [None]
+    if getattr(x, "ndim", 0) != len(kinds) or not all(isinstance(k, types.Integer) for k in kinds):
+        return None
+    if first:
+        return lambda x, index: x[index[:-1]][index[-1]]
+    return lambda x, index: np.array([x[index[i]] for i in range(len(index))], x.dtype)
 
 
 @overload(np.clip, strict=False)
@@ -86,6 +161,11 @@ def _clip(a: types.Type, a_min: types.Type, a_max: types.Type) -> Form:
 @overload_method(types.Array, "tolist", strict=False)
 def _tolist(x: types.Array) -> Form:
     return (lambda x: list(x)) if x.ndim == 1 else None
+
+
+@overload(int, target="cpu", strict=False)
+def _int(x: types.Type) -> Form:
+    return (lambda x: np.int64(x)) if x in SHORT else None
 
 
 @overload(float, strict=False)

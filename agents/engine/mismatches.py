@@ -20,6 +20,7 @@ _ARITHMETIC = int, *_SUMS, *_POWERS, *_SIGNED
 _COMPARISONS = operator.lt, operator.le, operator.eq, operator.ne, operator.ge, operator.gt
 _IDENTITIES = operator.is_, operator.is_not
 _BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
+SHORT = {types.int8, types.int16, types.int32}
 READ_ONLY = "only a declared table can be changed in place"
 
 
@@ -27,12 +28,13 @@ def check(typed: TypeAnnotation) -> None:
     """Refuse the first such step of a user's function."""
     steps = [step for block in typed.blocks.values() for step in block.body]
     values = {step.target.name: step.value for step in steps if isinstance(step, ir.Assign)}
+    is_rule = typed.func_id.func_name in ("learn", "finish")
     for step in steps:
         fault = None
         if isinstance(step, ir.SetAttr | ir.SetItem | ir.StaticSetItem):
             fault = _in_assignment(step, typed.typemap, values)
         elif isinstance(step, ir.Assign) and isinstance(step.value, ir.Expr):
-            fault = next(_in_expression(step, typed.typemap, values), None)
+            fault = next(_in_expression(step, typed.typemap, values, is_rule), None)
         if fault:
             raise TypingError(fault, step.loc)
 
@@ -62,7 +64,7 @@ def _in_assignment(
 
 
 def _in_expression(
-    step: ir.Assign, kinds: dict[str, types.Type], values: dict[str, object]
+    step: ir.Assign, kinds: dict[str, types.Type], values: dict[str, object], is_rule: bool
 ) -> Iterator[str]:
     expr, parts = step.value, step.value._kws
     if expr.op == "call":
@@ -76,16 +78,18 @@ def _in_expression(
         yield "a whole number to a negative power would be 0: write 2.0 ** n, not 2 ** n"
     if function is operator.invert and isinstance(args[0], types.Boolean):
         yield "~True is -2 in Python: write not"
-    if function in _IDENTITIES and all(isinstance(x, types.Boolean) for x in args):
-        made = [getattr(values[each.name], "op", "") for each in given if each]
-        if {"getitem", "static_getitem", "binop", "call"} & {*made}:
-            yield "one of NumPy's bools is neither True nor False by `is`: write if x, or if not x"
+    is_identity = function in _IDENTITIES and all(isinstance(x, types.Boolean) for x in args)
+    if is_identity and not all(_is_pythons(values[x.name], is_rule) for x in given if x):
+        yield "one of NumPy's bools is neither True nor False by `is`: write if x, or if not x"
     if function in _SUMS and all(isinstance(x, types.Boolean) for x in args):
         yield "NumPy adds bools as or does: write int(x) + int(y), or use or"
     numbers = [getattr(x, "dtype", x) for x in args]
     is_unsigned = any(isinstance(x, types.Integer) and not x.signed for x in numbers)
     if is_unsigned and function in _ARITHMETIC:
         yield "unsigned numbers would wrap round otherwise: use an array of int"
+    is_whole = function in _ARITHMETIC and all(isinstance(x, _WHOLE) for x in numbers)
+    if is_whole and function is not int and SHORT & {*numbers}:
+        yield "short whole numbers would wrap round otherwise: write int(x), or use an array of int"
     if function in _COMPARISONS and {types.float32, types.float64} <= {*numbers}:
         yield "NumPy would compare these as float32: use an array of float"
     if function is round and len(args) + len(keywords) > 1:
@@ -99,6 +103,8 @@ def _in_expression(
     if expr.op == "call" and getattr(values[expr.func.name], "value", None) is eh.mark_try_block:
         yield "errors such as a division by zero would not be raised: write if, not try"
     written = args[:1] if function is np.fill_diagonal else []
+    if function in (np.ascontiguousarray, np.asfortranarray) and any(map(_is_read_only, args)):
+        yield "a write to this array would be lost: use the array itself, or a .copy()"
     if any(map(_is_read_only, args[2:] if function is np.dot else written)):
         yield READ_ONLY
     rows = {type(x) for x in args if isinstance(x, types.Array)}
@@ -110,6 +116,13 @@ def _in_expression(
     in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
     if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):
         yield "an array would change while a part of it is read: add .copy() on the right"
+
+
+def _is_pythons(flag: object, is_rule: bool) -> bool:
+    """Return whether a bool is surely not NumPy's: a constant, an attribute, or `terminated`."""
+    if isinstance(flag, ir.Const | ir.Global | ir.FreeVar):
+        return type(flag.value) is bool
+    return is_rule if isinstance(flag, ir.Arg) else getattr(flag, "op", "") == "getattr"
 
 
 def _is_augmented(step: ir.SetAttr, values: dict[str, Any]) -> bool:

@@ -20,7 +20,8 @@ from numba.core.errors import TypingError
 from agents.engine import cache, draws, forms, idioms, rows, structs  # noqa: F401 (registers)
 from agents.engine.layout import Layout
 from agents.engine.pipeline import Apart, Inlined, Pipeline, Whole, place, reason
-from agents.engine.rewriting import PARENT, rewritten
+from agents.engine.rewrites import PARENT
+from agents.engine.rewriting import rewritten
 from agents.engine.sources import Watch, finish_imports, globals_in, is_ours, references
 
 # The compiled forms of our own functions that are not methods. Others join these as they are met.

@@ -1,15 +1,14 @@
-"""Rewriting the ordinary Python that Numba lacks, from a function's source, as what it has."""
+"""A function's code as Numba can take it, made again from its source where that is needed."""
 
 import ast
 import dis
 from contextlib import suppress
 from types import CodeType, FunctionType
 
-from agents.engine.sources import syntax_of
+from agents.engine.rewrites import MAY_LACK, Rewriter
+from agents.engine.sources import is_ours, names_in, syntax_of
 
-PARENT = "_parent_"
-TAKE_AXIS = {"max", "min", "mean"}
-_USE_ALL = {"sum", "max", "min", "list", "sorted"}  # of a generator's items
+_TELLING = "_OP", "ATTR", "GLOBAL", "DEREF", "CONST", "CONSTANT", "SMALL_INT"
 
 
 def rewritten(function: FunctionType) -> CodeType:
@@ -33,10 +32,9 @@ def _with_idioms_rewritten(function: FunctionType) -> CodeType:
     code = function.__code__
     has_generator = any(getattr(x, "co_name", "") == "<genexpr>" for x in code.co_consts)
     has_key = ("key",) in code.co_consts and bool({"max", "min"} & {*code.co_names})
-    has_axis = ("axis",) in code.co_consts and bool(TAKE_AXIS & {*code.co_names})
     if has_generator or has_key or {"super", "errstate"} & {*code.co_names}:
         return _from_source(function)
-    if has_axis or ("array" in code.co_names and _has(code, "LIST_APPEND")):
+    if MAY_LACK & names_in(code) and not is_ours(function):
         with suppress(OSError, SyntaxError):  # Numba may have this call as it stands.
             return _from_source(function)
     return code
@@ -61,70 +59,23 @@ def _from_source(function: FunctionType) -> CodeType:
 
     if _gist(compiled()) != _gist(code):
         raise OSError("its file has changed since it was loaded")
-    _Rewriter(function).visit(tree)
+    before = ast.dump(tree)
+    if ast.dump(Rewriter(function).visit(tree)) == before:
+        return code
     vars(function).update(_gist=_gist(code), _rewritten=(new := compiled()))
     return new
 
 
-class _Rewriter(ast.NodeTransformer):
-    def __init__(self, function: FunctionType) -> None:
-        code = self._code = function.__code__
-        self._own_super = [*code.co_qualname.split(".")[-2:-1], *code.co_varnames[:1]]
-        self._not_builtin = {*function.__globals__, *code.co_varnames, *code.co_freevars}
-
-    def visit_Call(self, call: ast.Call) -> ast.AST:
-        self.generic_visit(call)
-        match call:
-            # super().f(x) → _parent_.f(self, x)
-            case ast.Call(ast.Attribute(ast.Call(ast.Name("super"), given)) as method) if (
-                not given or list(map(ast.unparse, given)) == self._own_super
-            ):
-                method.value = ast.copy_location(_name(PARENT), call)
-                call.args.insert(0, _name(self._code.co_varnames[0]))
-            # x.max(axis=1) → _np_.max(x, axis=1)
-            case ast.Call(ast.Attribute(x, name) as method, [], [ast.keyword("axis")]) if (
-                name in TAKE_AXIS
-            ):
-                call.args, method.value = [x], ast.copy_location(_name("_np_"), call)
-            # np.array([... for x in xs]) → np.array([...][:]), or Numba would ask for len(iter(xs))
-            case ast.Call(ast.Attribute(_, "array"), [ast.ListComp(_, [loop]) as made, *_]) if (
-                not ast.unparse(loop.iter).startswith("range(")
-            ):
-                call.args[0] = ast.Subscript(made, ast.Slice(), ast.Load())
-            case ast.Call(ast.Name(name)) if name in self._not_builtin:
-                pass
-            # max(xs, key=f) → _max_([(f(x), x) for x in xs])
-            case ast.Call(ast.Name("max" | "min" as name), [items], [ast.keyword("key", key)]):
-                pair = ast.Tuple([ast.Call(key, [_name("_x_")], []), _name("_x_")], ast.Load())
-                loop = ast.comprehension(ast.Name("_x_", ast.Store()), items, [], 0)
-                call.func, call.keywords = _name(f"_{name}_"), []
-                call.args = [ast.ListComp(pair, [loop])]
-            # `any` and `all` may stop early, which only a call could tell from going on.
-            case ast.Call(ast.Name(name), [ast.GeneratorExp(item, loops), *_]) if (
-                name in _USE_ALL
-                or (name in ("any", "all") and ast.Call not in map(type, ast.walk(item)))
-            ):
-                call.args[0] = ast.ListComp(item, loops)
-        return call
-
-    def visit_With(self, block: ast.With) -> ast.AST | list[ast.stmt]:
-        """Drop an `np.errstate` that only ignores, as compiled code always does."""
-        self.generic_visit(block)
-        match block.items:
-            case [ast.withitem(ast.Call(ast.Attribute(_, "errstate"), [], modes), None)] if all(
-                getattr(mode.value, "value", "") == "ignore" for mode in modes
-            ):
-                return block.body
-        return block
-
-
-def _name(name: str) -> ast.Name:
-    return ast.Name(name, ast.Load())
-
-
 def _gist(code: CodeType) -> list[object]:
     """Return the names, constants and operators, which do not depend on what encloses the code."""
-    telling = [s for s in dis.get_instructions(code) if s.argval != "__class__"]
-    kinds = "_OP", "ATTR", "GLOBAL", "DEREF", "CONST", "CONSTANT", "SMALL_INT"
-    found = [s.argval for s in telling if s.opname.endswith(kinds)]
-    return [_gist(value) if isinstance(value, CodeType) else value for value in found]
+    found: list[object] = []
+    for step in dis.get_instructions(code):
+        if "FAST" in step.opname:  # One step may name two variables.
+            found += step.argval if isinstance(step.argval, tuple) else [step.argval]
+        elif step.opname.startswith(("UNARY", "POP_JUMP")):
+            found.append(step.opname)
+        elif step.opname.endswith(_TELLING):
+            found.append(_gist(step.argval) if isinstance(step.argval, CodeType) else step.argval)
+    # Only within its class does `super()` load these.
+    hidden = ("__class__", *code.co_varnames[: "super" in code.co_names])
+    return [each for each in found if each not in hidden]

@@ -16,6 +16,7 @@ from agents.engine import gate
 
 ARMS, SIZES, NAMES = [0, 1], [1, 0.5, 4], ["left", "right"]
 BYTES, SINGLES = np.array([1, 3], np.uint8), np.array([0.1], np.float32)
+SHORTS = np.array([100, 3], np.int8)
 
 
 class Noting(agents.Agent):
@@ -136,6 +137,48 @@ class Constants(Noting):
         )
 
 
+class Kinds(Noting):
+    def learn(self, s, a, r, s2, terminated):
+        x = self.x[: s + 2] / 3
+        counts, seen = (9 * x).astype(int), x.astype(bool)
+        self.note_all(np.zeros(2, int) + np.ones(2, dtype=bool) + np.full(2, 2.5, dtype=int))
+        self.note_all(np.zeros_like(counts, dtype=float) + seen.astype(float) + counts)
+        self.note_all(np.asarray(counts, float) * np.finfo(float).eps)
+        self.note(x @ counts + np.dot(x, seen) + counts @ counts + counts @ seen + x @ x)
+        self.note(int(SHORTS[0]) * int(SHORTS[1]) + SHORTS[0] * r + (terminated is True))
+
+
+def greatest_of_rows(table):
+    return table.max(1)
+
+
+class Shapes(Noting):
+    def mean(self, i):
+        return self.x[i]
+
+    def learn(self, s, a, r, s2, terminated):
+        x, Q = self.x, self.x[s : s + 21].reshape(7, 3)
+        self.note_all(Q - Q.max(axis=1, keepdims=True) + np.sum(Q, axis=0, keepdims=True))
+        self.note_all(greatest_of_rows(Q) + Q.mean(-1) + self.mean(1))
+        self.note_all(np.stack([x[:s], x[1 : s + 1]]) + np.concatenate([x[: s - 1], x[:1]]))
+        self.note_all(np.array(np.unravel_index(Q.argmax(), Q.shape)))
+        self.note_all(x[[s, -1]] + Q[s, [2, 0]])
+        self.note_all(x[[i for i in range(s) if x[i] > 1]])
+
+
+class Arithmetic(Noting):
+    def learn(self, s, a, r, s2, terminated):
+        x = self.x[: s + 2]
+        self.note_all(abs(x) + np.exp([v / 2 for v in x]) + np.log([1, s])[1])
+        self.note(np.median(x) + np.median([r, 7.0, s]))
+        self.note(np.median(np.append(x, np.nan)))
+        self.note(max((v for v in x if v > 2), default=-1) + min(x[6:], default=0.5))
+        self.note(sum(i * v for i, v in zip(range(s + 2), x, strict=True)))
+        self.note(sum(i * v for i, v in zip(range(3), x, strict=False)))
+        self.note(math.log(s, 2) + math.isclose(s, 4 + 1e-12) + 2 * math.isclose(s, math.inf))
+        self.note(math.isclose(s, 4.5, abs_tol=0.5) + 2 * math.isclose(s, 2, rel_tol=0.4))
+
+
 @pytest.mark.slow
 def test_a_list_that_changes_in_place_is_read_again():
     arms = [0]
@@ -152,7 +195,9 @@ def test_a_list_that_changes_in_place_is_read_again():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("cls", [Builtins, Assigning, Lists, Draws, Constants])
+@pytest.mark.parametrize(
+    "cls", [Builtins, Assigning, Lists, Draws, Constants, Kinds, Shapes, Arithmetic]
+)
 def test_an_idiom_compiles_to_what_python_gives(cls):
     python, compiled = modes(lambda: feed(cls(walk5(), seed=0), WIN).notes)
     assert len(np.unique(python)) > 9
@@ -242,6 +287,22 @@ def identity_of_a_bool(self):
     self.x[0] = 9 if (self.Q[0, 0] > 0) is True else 0
 
 
+def identity_of_an_argument(self, flag=np.True_):
+    self.x[0] = 9 if flag is True else 0
+
+
+def identity_of_an_entry(self):
+    self.x[0] = sum([flag is True for flag in self.x > 0])
+
+
+def short_product(self):
+    self.x[0] = SHORTS[0] * SHORTS[1]
+
+
+def write_through_a_call(self):
+    np.ascontiguousarray(SINGLES)[0] = 0.1
+
+
 def caught_error(self):
     try:
         self.x[0] = self.k / (self.k - 3)
@@ -308,6 +369,10 @@ def global_list(self):
         (tuple_as_index, "make it an array"),
         (added_bools, "NumPy adds bools"),
         (identity_of_a_bool, "write if x"),
+        (identity_of_an_argument, "write if x"),
+        (identity_of_an_entry, "write if x"),
+        (short_product, "write int(x)"),
+        (write_through_a_call, "would be lost"),
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
         (lazy_draws, "yield"),
@@ -408,6 +473,39 @@ def test_a_bad_draw_or_shape_is_an_error_either_way(after):
         for s in range(7):
             with pytest.raises(ValueError, match=r"\w"):
                 agent.update(s, 0, 0.0, 0, False, False)
+
+
+@pytest.mark.parametrize("after", [math.inf, 0])
+def test_a_place_out_of_range_or_a_short_row_is_an_error_either_way(after):
+    class Overreaching(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            self.note_all(self.x[[0, 40 * (s == 0)]])
+            self.note_all(self.Q[7 * (s == 1), [0, 2 * (s == 2)]])
+            self.note(np.unravel_index(14 * (s == 3), self.Q.shape)[0])
+            self.note(len(list(zip(self.x, range(40 - (s == 4)), strict=True))))
+
+    with compiling(after):
+        agent = Overreaching(walk5())
+        agent.update(5, 0, 0.0, 0, False, False)
+        for s in range(5):
+            with pytest.raises(IndexError if s < 3 else ValueError):
+                agent.update(s, 0, 0.0, 0, False, False)
+
+
+@pytest.mark.parametrize("edit", ["(a - s)", "(-s - a)"])
+def test_an_edit_that_was_not_loaded_is_not_compiled(tmp_path, edit):
+    path = tmp_path / "edited.py"
+    source = "def rule(x, s, a):\n    return {} * sum(v for v in x)\n"
+    path.write_text(source.format("(s - a)"))
+    rule = runpy.run_path(str(path))["rule"]
+    path.write_text(source.format(edit))
+
+    class Edited(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            self.note(rule(self.x[:1], s, a))
+
+    with compiling(0), pytest.warns(UserWarning, match="its file has changed"):
+        assert feed(Edited(walk5()), WIN).notes[0] == -4
 
 
 SOURCE = """
