@@ -23,7 +23,12 @@ def greedy(scores: Floats, rng: Generator) -> int:
     """
     top = greatest(scores)
     count, place = ties(scores, top)
-    if count <= 1:
+    if count == 1 and top > -math.inf:
+        return place
+    if top == -math.inf and count < len(scores):  # Those that are not ruled out are all NaN.
+        place = 0
+        while scores[place] == top:
+            place += 1
         return place
     skipped, passed, action = int(rng.random() * count), 0, 0
     for score in listed(scores):
@@ -37,7 +42,7 @@ def epsilon_greedy(scores: Floats, epsilon: float, rng: Generator) -> int:
     if rng.random() < epsilon:
         while True:
             a = int(rng.random() * len(scores))
-            if scores[a] != -math.inf or greatest(scores) == -math.inf:
+            if scores[a] != -math.inf or ties(scores, -math.inf)[0] == len(scores):
                 return a
     return greedy(scores, rng)
 
@@ -129,5 +134,8 @@ class SoftmaxSampler(Part):
     def _refresh(self, scores: Floats, tau: float) -> float:
         self._shift, self._tau = greatest(scores), tau
         for b in range(len(scores)):
-            self._scores[b], self._weights[b] = scores[b], math.exp((scores[b] - self._shift) / tau)
+            self._scores[b], weight = scores[b], math.exp((scores[b] - self._shift) / tau)
+            if math.isnan(weight):  # A score that has diverged counts as the greatest.
+                weight = 0.0 if scores[b] == -math.inf else 1.0
+            self._weights[b] = weight
         return _total(self._weights)

@@ -6,7 +6,18 @@ import gymnasium
 import numpy as np
 import pytest
 import reference
-from helpers import BANDITS, CONTROL, TABULAR, Tabulated, assert_near, feed, play, table, walk5
+from helpers import (
+    BANDITS,
+    CONTROL,
+    TABULAR,
+    Tabulated,
+    assert_near,
+    compiling,
+    feed,
+    play,
+    table,
+    walk5,
+)
 from numpy.testing import assert_allclose
 from scipy import stats
 
@@ -125,6 +136,19 @@ def test_diverged_estimates_still_give_valid_actions(cls):
     seen, _ = play(agent, env, 500, env.reset(seed=0)[0])
     assert not np.isfinite(agent.q).all()
     assert {step[1] for step in seen} <= {0, 1}
+
+
+@pytest.mark.parametrize("diverged", [np.inf, np.nan])
+@pytest.mark.parametrize("cls", [agents.EpsilonGreedy, agents.Softmax])
+def test_an_action_stays_ruled_out_when_the_others_have_diverged(cls, diverged):
+    def actions():
+        agent = cls(arms(4), seed=0)
+        agent.Q[0] = -np.inf, diverged, diverged, -np.inf
+        return {agent.act(0) for _ in range(300)}
+
+    for after in np.inf, 0:
+        with compiling(after):
+            assert actions() == {1, 2}
 
 
 @pytest.mark.parametrize("cls", TABULAR)
