@@ -28,7 +28,8 @@ _inlined = register_jitable(forceinline=True)
 _LAYER_EDGES, _LAYER_SCALES = ki_double.astype(np.int64), np.append(wi_double, -wi_double)
 
 
-def _is_none(argument: object) -> bool:
+def is_none(argument: object) -> bool:
+    """Return whether an overload's argument is None, or left out."""
     return argument is None or isinstance(argument, types.NoneType | types.Omitted)
 
 
@@ -67,7 +68,7 @@ def _drawn_form(
 
     if any(getattr(each, "ndim", 1) != 1 for each in (x, y)):
         return None
-    if not _is_none(size):
+    if not is_none(size):
         return many
     if isinstance(x, types.Number) and isinstance(y, types.Number):
         return lambda one, dtype, rng, x, y, size: one(rng.bit_generator, x, y)
@@ -190,7 +191,7 @@ def binomial(rng: Generator, n: Numbers, p: Numbers, size: Size = None) -> Numbe
 
 @overload_method(GeneratorType, "integers", **_OPTIONS)
 def _integers(rng: object, low: types.Type, high: types.Type = None, size: object = None) -> Form:
-    if isinstance(low, types.Integer) and _is_none(high):
+    if isinstance(low, types.Integer) and is_none(high):
         return lambda rng, low, high=None, size=None: _drawn(_integer, np.int64, rng, 0, low, size)
     if isinstance(low, types.Integer) and isinstance(high, types.Integer):
         return lambda rng, low, high=None, size=None: _drawn(
@@ -218,7 +219,9 @@ def _add_filling(name: str, draw: Callable[..., float]) -> None:
                 array.flat[i] = draw(rng.bit_generator)
             return array
 
-        return fill if not _is_none(out) else one if _is_none(size) else new
+        if not is_none(out):  # NumPy fills any other in the order of its memory, or refuses it.
+            return fill if out.layout == "C" else None
+        return one if is_none(size) else new
 
 
 _add_filling("random", next_double)
@@ -251,7 +254,7 @@ def _choice(
         return lambda rng, a, size=None, replace=True, p=None: np.array(
             [rng.choice(a, p=p) for _ in range(size)]
         )
-    if not _is_none(size):
+    if not is_none(size):
         return None
     if isinstance(a, types.Integer):
         return lambda rng, a, size=None, replace=True, p=None: _pick(rng, a, p)

@@ -7,9 +7,10 @@ from collections.abc import Callable, Sized
 import numpy as np
 from numba import literal_unroll
 from numba.core import types
-from numba.extending import overload, overload_method
+from numba.extending import overload, overload_method, register_jitable
 
-from agents.core.arrays import Floats
+from agents.core.arrays import Flags, Floats
+from agents.engine.draws import is_none
 from agents.engine.mismatches import SHORT
 from agents.engine.rewrites import TAKE_AXIS
 from agents.engine.structs import Struct
@@ -82,7 +83,8 @@ for _name in TAKE_AXIS:
 def _dot(a: types.Type, b: types.Type) -> Form:
     is_flat = all(isinstance(x, _LISTS) or getattr(x, "ndim", 0) == 1 for x in (a, b))
     has_list = isinstance(a, _LISTS) or isinstance(b, _LISTS)
-    return _inner if is_flat and has_list else _of_whole_numbers(a, b)
+    are_flags = all(getattr(x, "dtype", None) == types.boolean for x in (a, b))
+    return _inner if is_flat and has_list and not are_flags else _of_whole_numbers(a, b)
 
 
 @overload(operator.matmul, strict=False)
@@ -151,11 +153,51 @@ def _listed_entries(x: types.Type, index: types.Type) -> Form:
     return lambda x, index: np.array([x[index[i]] for i in range(len(index))], x.dtype)
 
 
-@overload(np.clip, strict=False)
-def _clip(a: types.Type, a_min: types.Type, a_max: types.Type) -> Form:
-    if all(isinstance(x, types.Number) for x in (a, a_min, a_max)):
-        return lambda a, a_min, a_max: np.minimum(np.maximum(a, a_min), a_max)
-    return None
+def _bounded(pick: np.ufunc, a: Floats, bound: float | None, otherwise: float) -> Floats:
+    raise NotImplementedError
+
+
+@overload(_bounded, strict=False)
+def _bounded_form(pick: object, a: object, bound: types.Type, otherwise: object) -> Form:
+    if is_none(bound):
+        return lambda pick, a, bound, otherwise: pick(a, a)
+    if isinstance(bound, types.Optional):
+        return lambda pick, a, bound, otherwise: pick(a, otherwise if bound is None else bound)
+    return lambda pick, a, bound, otherwise: pick(a, bound)
+
+
+# Numba's own would cut the bounds to the array's kind.
+@overload(np.clip, target="cpu", strict=False)
+def _clip(a: types.Type, a_min: types.Type, a_max: types.Type, out: object = None) -> Form:
+    def clipped(a: Floats, a_min: float | None, a_max: float | None, out: None = None) -> Floats:
+        return _bounded(np.minimum, _bounded(np.maximum, a, a_min, -np.inf), a_max, np.inf)
+
+    return clipped if isinstance(a, types.Array | types.Number) and is_none(out) else None
+
+
+def _is_mask(x: types.Type, index: types.Type) -> bool:
+    is_table = isinstance(x, types.Array) and x.ndim > 1 and x.layout == "C"
+    return is_table and isinstance(index, types.Array) and index.key[:2] == (types.boolean, x.ndim)
+
+
+@register_jitable
+def _flat_mask(x: Floats, mask: Flags) -> Flags:
+    if mask.shape != x.shape:
+        raise IndexError("a mask must have the shape of its array")
+    return mask.ravel()
+
+
+@overload(operator.getitem, target="cpu", strict=False)
+def _masked(x: types.Type, mask: types.Type) -> Form:
+    return (lambda x, mask: x.ravel()[_flat_mask(x, mask)]) if _is_mask(x, mask) else None
+
+
+@overload(operator.setitem, target="cpu", strict=False)
+def _set_masked(x: types.Type, mask: types.Type, value: types.Type) -> Form:
+    def fill(x: Floats, mask: Flags, value: Floats) -> None:
+        x.reshape(-1)[_flat_mask(x, mask)] = value
+
+    return fill if _is_mask(x, mask) else None
 
 
 @overload_method(types.Array, "tolist", strict=False)
@@ -210,3 +252,8 @@ def _reversed(x: types.Type) -> Form:
     if isinstance(x, types.Array):
         return lambda x: x[::-1]
     return lambda x: [x[i] for i in range(len(x) - 1, -1, -1)]
+
+
+@overload(list, strict=False)
+def _steps(x: types.Type) -> Form:
+    return (lambda x: [x[i] for i in range(len(x))]) if isinstance(x, Struct) else None

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numba.core import ir, types
-from numba.core.annotations.type_annotations import TypeAnnotation
+from numba.core import compiler, ir, types
 from numba.core.errors import TypingError
 from numba.core.unsafe import eh
 
@@ -21,12 +20,13 @@ _COMPARISONS = operator.lt, operator.le, operator.eq, operator.ne, operator.ge, 
 _IDENTITIES = operator.is_, operator.is_not
 _BY_PLACE = np.argsort, "array.argsort", np.argpartition, np.partition
 SHORT = {types.int8, types.int16, types.int32}
+_NARROW = {types.boolean, types.int8, types.int16, types.uint8, types.uint16}
 READ_ONLY = "only a declared table can be changed in place"
 
 
-def check(typed: TypeAnnotation) -> None:
+def check(typed: compiler.StateDict) -> None:
     """Refuse the first such step of a user's function."""
-    steps = [step for block in typed.blocks.values() for step in block.body]
+    steps = [step for block in typed.func_ir.blocks.values() for step in block.body]
     values = {step.target.name: step.value for step in steps if isinstance(step, ir.Assign)}
     is_rule = typed.func_id.func_name in ("learn", "finish")
     for step in steps:
@@ -72,18 +72,20 @@ def _in_expression(
     else:
         function, given = parts.get("fn"), [parts.get(name) for name in ("lhs", "rhs", "value")]
     args = [kinds[each.name] for each in given if isinstance(each, ir.Var)]
+    numbers = [getattr(x, "dtype", x) for x in args]
     keywords = dict(parts.get("kws", ()))
-    is_whole_power = function in _POWERS and all(isinstance(x, _WHOLE) for x in args)
-    if is_whole_power and getattr(args[1], "literal_value", -1) < 0:
+    has_row = numbers != args
+    is_whole_power = function in _POWERS and all(isinstance(x, _WHOLE) for x in numbers)
+    if is_whole_power and getattr(args[1], "literal_value", 0 if has_row else -1) < 0:
         yield "a whole number to a negative power would be 0: write 2.0 ** n, not 2 ** n"
     if function is operator.invert and isinstance(args[0], types.Boolean):
         yield "~True is -2 in Python: write not"
     is_identity = function in _IDENTITIES and all(isinstance(x, types.Boolean) for x in args)
     if is_identity and not all(_is_pythons(values[x.name], is_rule) for x in given if x):
         yield "one of NumPy's bools is neither True nor False by `is`: write if x, or if not x"
-    if function in _SUMS and all(isinstance(x, types.Boolean) for x in args):
+    is_sum = function is operator.add or (function is operator.iadd and not has_row)
+    if is_sum and all(isinstance(x, types.Boolean) for x in numbers):
         yield "NumPy adds bools as or does: write int(x) + int(y), or use or"
-    numbers = [getattr(x, "dtype", x) for x in args]
     is_unsigned = any(isinstance(x, types.Integer) and not x.signed for x in numbers)
     if is_unsigned and function in _ARITHMETIC:
         yield "unsigned numbers would wrap round otherwise: use an array of int"
@@ -92,6 +94,12 @@ def _in_expression(
         yield "short whole numbers would wrap round otherwise: write int(x), or use an array of int"
     if function in _COMPARISONS and {types.float32, types.float64} <= {*numbers}:
         yield "NumPy would compare these as float32: use an array of float"
+    result = getattr(kinds[step.target.name], "dtype", kinds[step.target.name])
+    if function is np.kron and len({*numbers}) > 1:
+        yield "the product would be cut to the first array's kind: give both one dtype"
+    is_narrow = getattr(function, "nin", 0) == 1 and _NARROW & {*numbers[:1]}
+    if is_narrow and isinstance(result, types.Float):
+        yield "NumPy would work this out with few digits: use an array of float"
     if function is round and len(args) + len(keywords) > 1:
         yield "halves would be rounded otherwise: write np.round"
     if function in _BY_PLACE and "kind" not in keywords:
@@ -113,9 +121,6 @@ def _in_expression(
     is_copy = parts.get("attr") == "copy" and isinstance(kinds[expr.value.name], Listed)
     if is_index or is_sum or is_copy or (rows == {Listed} and function is bool):
         yield "a list or a tuple would act as an array: make it an array"
-    in_place = expr.op == "inplace_binop" and all(isinstance(x, types.Array) for x in args)
-    if in_place and _viewed(expr.lhs, values) == _viewed(expr.rhs, values):
-        yield "an array would change while a part of it is read: add .copy() on the right"
 
 
 def _is_pythons(flag: object, is_rule: bool) -> bool:

@@ -3,13 +3,15 @@
 from types import FunctionType
 
 from llvmlite import binding
-from numba.core import codegen, compiler, ir, types
+from numba.core import codegen, compiler, inline_closurecall, ir, types
 from numba.core.compiler import CompileResult
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.typed_passes import NopythonTypeInference
 
-from agents.engine import mismatches
+from agents.engine import mismatches, overlaps
 from agents.engine.sources import is_ours
+
+_UNTOLD = "Numba fails on something here, and does not say what"
 
 
 def place(function: FunctionType, line: int | None = None) -> str:
@@ -26,7 +28,7 @@ def reason(error: Exception) -> str:
         return f"{mismatches.READ_ONLY}, and one of whole numbers only by whole numbers"
     lines = [line.strip(" ->") for line in str(error).splitlines()]
     telling = [line for line in lines if line and not line.startswith(("Failed in", "Resolution"))]
-    return " ".join(telling[: 1 + telling[0].endswith(":")]) if telling else repr(error)
+    return " ".join(telling[: 1 + telling[0].endswith(":")]) if telling else _UNTOLD
 
 
 class Whole(codegen.JITCodeLibrary):
@@ -92,6 +94,21 @@ class _KeepAssignedArrays(FunctionPass):
         return False
 
 
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _Check(FunctionPass):
+    """Hold a user's function to Python's results, before Numba fuses its steps on arrays."""
+
+    _name = "check_against_python"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: compiler.StateDict) -> bool:
+        mismatches.check(state)
+        overlaps.copy_first(state)
+        return True
+
+
 class Pipeline(compiler.Compiler):
     """Numba's compiler, which here also checks a user's function and notes where it fails."""
 
@@ -100,25 +117,29 @@ class Pipeline(compiler.Compiler):
         self._library, self._faults = library, faults
 
     def define_pipelines(self) -> list[PassManager]:
-        """Return Numba's passes, and one of our own."""
+        """Return Numba's passes, and our own."""
         (passes,) = super().define_pipelines()
         passes.add_pass_after(_KeepAssignedArrays, NopythonTypeInference)
+        if not self._is_ours:
+            passes.add_pass_after(_Check, NopythonTypeInference)
         passes.finalize()
         return [passes]
 
     def compile_extra(self, function: FunctionType) -> CompileResult:
         """Compile one function."""
         self.state.library = self._library(self.state.targetctx.codegen(), function.__name__)
-        if is_ours(function):
+        self._is_ours = is_ours(function)
+        if self._is_ours:
             return super().compile_extra(function)
+        # This shortcut would make the list in `np.array(q)` the array itself. Numba's lock is held.
+        shortcut = inline_closurecall.enable_inline_arraycall
+        inline_closurecall.enable_inline_arraycall = False
         try:
-            try:
-                return super().compile_extra(function)
-            finally:  # Even after a failure, as Numba gives no line for one that follows typing.
-                if self.state.type_annotation:
-                    mismatches.check(self.state.type_annotation)
+            return super().compile_extra(function)
         except Exception as error:
             line = getattr(getattr(error, "loc", None), "line", None)
             where = place(function, line)
             self._faults.append(f"{where}: {reason(error)}")
             raise
+        finally:
+            inline_closurecall.enable_inline_arraycall = shortcut

@@ -11,16 +11,10 @@ _USE_ALL = {"sum", "max", "min", "list", "sorted"}  # of a generator's items
 _AXES = ("0", "1", "-1")
 _JOINERS = {"concatenate", "stack", "hstack", "vstack", "column_stack"}
 _OF_EACH = {"exp", "log", "sqrt", "abs"}
+_OF_ITEMS = {"enumerate", "zip"}
 _DTYPES = {"int": "int64", "float": "float64", "bool": "bool_"}
-MAY_LACK = {
-    *TAKE_AXIS,
-    *_JOINERS,
-    *_OF_EACH,
-    *_DTYPES,
-    "array",
-    "sum",
-    "zip",
-}  # with some arguments
+# Numba lacks these with some arguments.
+MAY_LACK = {*TAKE_AXIS, *_JOINERS, *_OF_EACH, *_DTYPES, *_OF_ITEMS, "sum"}
 
 
 class Rewriter(ast.NodeTransformer):
@@ -61,6 +55,11 @@ class Rewriter(ast.NodeTransformer):
             case ast.Call(ast.Name("zip"), rows, [ast.keyword("strict", ast.Constant(strict))]):
                 alike = ast.Starred(ast.Call(_name("_alike_"), [ast.Tuple(rows)]))
                 call.args, call.keywords = [alike] if strict else rows, []
+            # enumerate(self.recent) → enumerate(iter(self.recent))
+            case ast.Call(ast.Name(name), rows) if name in _OF_ITEMS:
+                call.args = [
+                    ast.Call(_name("iter"), [x]) if type(x) is ast.Attribute else x for x in rows
+                ]
             # `any` and `all` may stop early, which only a call could tell from going on.
             case ast.Call(ast.Name(name), [ast.GeneratorExp(item, loops), *_]) if (
                 name in _USE_ALL
@@ -94,11 +93,6 @@ class Rewriter(ast.NodeTransformer):
                 name in TAKE_AXIS and ast.unparse(axis) in _AXES
             ):
                 call.args, method.value = [x, axis], ast.copy_location(_name("_np_"), call)
-            # np.array([... for x in xs]) → np.array([...][:]), or Numba would ask for len(iter(xs))
-            case ast.Call(ast.Attribute(_, "array"), [ast.ListComp(_, [loop]) as made, *_]) if (
-                not ast.unparse(loop.iter).startswith("range(")
-            ):
-                call.args[0] = ast.Subscript(made, ast.Slice(), ast.Load())
         return call
 
     def _for_numpy(self, function: str, given: ast.expr) -> ast.expr:
@@ -108,8 +102,7 @@ class Rewriter(ast.NodeTransformer):
                 return ast.Tuple(rows)
             # np.exp([...]) → np.exp(_np_.array([...]))
             case ast.List() | ast.ListComp() if function in _OF_EACH:
-                made = ast.Call(ast.Attribute(_name("_np_"), "array"), [given])
-                return self._of_numpy(ast.copy_location(made, given))
+                return ast.Call(ast.Attribute(_name("_np_"), "array"), [given])
         return self._as_dtype(given)
 
     def visit_keyword(self, keyword: ast.keyword) -> ast.keyword:

@@ -172,6 +172,7 @@ def _forward(function: object, name: str) -> None:
 
 _forward(len, "__len__")
 _forward("getiter", "__iter__")
+_forward(iter, "__iter__")
 _forward(operator.getitem, "__getitem__")
 _forward(operator.setitem, "__setitem__")
 

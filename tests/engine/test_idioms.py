@@ -61,6 +61,10 @@ class Builtins(Noting):
             self.note(state)
         for state, _, _ in self.recent:
             self.note(state)
+        for i, (state, _, _) in enumerate(self.recent, 1):
+            self.note(i * state + list(self.recent)[i - 1][1])
+        for v, rate, (state, _, _) in zip(self.x, self.rates, self.recent):  # noqa: B905
+            self.note(v * rate * state)
         for i in reversed(range(s, 12, 4)):
             self.note(i)
         for i in reversed(range(s, 0)):
@@ -145,6 +149,8 @@ class Kinds(Noting):
         self.note_all(np.zeros_like(counts, dtype=float) + seen.astype(float) + counts)
         self.note_all(np.asarray(counts, float) * np.finfo(float).eps)
         self.note(x @ counts + np.dot(x, seen) + counts @ counts + counts @ seen + x @ x)
+        self.note_all(np.clip(counts, 0.5, None) + counts.clip(1, 2.5) + np.clip(seen, 0, 0.5))
+        self.note_all(x[np.clip(counts, 0, 1)] + np.clip(counts, self.cap, x))
         self.note(int(SHORTS[0]) * int(SHORTS[1]) + SHORTS[0] * r + (terminated is True))
 
 
@@ -163,7 +169,47 @@ class Shapes(Noting):
         self.note_all(np.stack([x[:s], x[1 : s + 1]]) + np.concatenate([x[: s - 1], x[:1]]))
         self.note_all(np.array(np.unravel_index(Q.argmax(), Q.shape)))
         self.note_all(x[[s, -1]] + Q[s, [2, 0]])
+        self.Q[self.Q > 1] *= s
+        self.Q[self.Q > 9] = 1.5
+        self.note_all(self.Q[self.Q < 5])
         self.note_all(x[[i for i in range(s) if x[i] > 1]])
+
+
+def recentre(table, row):
+    table -= row
+
+
+class Overlapping(Noting):
+    def row(self, s):
+        return self.Q[s]
+
+    def learn(self, s, a, r, s2, terminated):
+        self.Q = self.x[s : s + 14].reshape(7, 2) ** 2
+        self.Q -= self.Q[0]
+        self.x[1:] += self.x[:-1]
+        self.x[:9] += self.x[8::-1]
+        self.note_all(self.x)
+        recentre(self.Q, self.Q[1])
+        self.Q += self.row(2)
+        self.Q *= self.Q[3] if a else np.ones(2)
+        np.subtract(self.Q, self.Q[4], self.Q)
+        square = self.Q[:2]
+        square += square.T
+        square *= square
+        self.note_all(self.Q)
+
+
+class Comprehensions(Noting):
+    def learn(self, s, a, r, s2, terminated):
+        row = [self.x[i] for i in range(s)]
+        shifted = np.array(row)
+        shifted -= shifted.max()
+        self.note(np.dot(shifted, row) + len(row + row))
+        self.note(len(np.array([self.x[i] for i in range(s, 2)])))
+        self.note_all(np.array([[self.x[i] * j for j in range(2)] for i in range(s)]))
+        sums = np.array([sum(0.9**k * v for k, v in enumerate(row[t:])) for t in range(s)])
+        sums = sums - sums.mean()
+        self.note_all(sums)
 
 
 class Arithmetic(Noting):
@@ -196,7 +242,19 @@ def test_a_list_that_changes_in_place_is_read_again():
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "cls", [Builtins, Assigning, Lists, Draws, Constants, Kinds, Shapes, Arithmetic]
+    "cls",
+    [
+        Builtins,
+        Assigning,
+        Lists,
+        Draws,
+        Constants,
+        Kinds,
+        Shapes,
+        Overlapping,
+        Comprehensions,
+        Arithmetic,
+    ],
 )
 def test_an_idiom_compiles_to_what_python_gives(cls):
     python, compiled = modes(lambda: feed(cls(walk5(), seed=0), WIN).notes)
@@ -251,14 +309,6 @@ def inverted_flag(self):
     self.x[0] = ~(self.k > 0)
 
 
-def row_from_its_table(self):
-    self.Q -= self.Q[0]
-
-
-def overlapping_slices(self):
-    self.x[1:] += self.x[:-1]
-
-
 def order_of_ties(self):
     self.x[0] = self.x.argsort()[-1]
 
@@ -297,6 +347,30 @@ def identity_of_an_entry(self):
 
 def short_product(self):
     self.x[0] = SHORTS[0] * SHORTS[1]
+
+
+def fused_shorts(self):
+    self.x[:2] = SHORTS * 3 + 1
+
+
+def fused_bools(self):
+    self.x = self.x * ((self.x > 0) + (self.x > 1))
+
+
+def power_of_a_bool(self):
+    self.x = np.exp(self.x > 0).astype(float)
+
+
+def mixed_kron(self):
+    self.x[:2] = np.kron(np.ones(1, int), self.Q[0] / 4)
+
+
+def dot_of_bools(self):
+    self.x[0] = np.dot([True, True], [True, True])
+
+
+def transposed_draws(self):
+    self.rng.random(out=self.Q.T)
 
 
 def write_through_a_call(self):
@@ -360,8 +434,6 @@ def global_list(self):
         (negative_power, "2.0 ** n"),
         (unknown_power, "2.0 ** n"),
         (inverted_flag, "write not"),
-        (row_from_its_table, ".copy()"),
-        (overlapping_slices, ".copy()"),
         (order_of_ties, "mergesort"),
         (sorted_by_key, "no key"),
         (order_of_a_set, "a tuple or a list"),
@@ -372,6 +444,12 @@ def global_list(self):
         (identity_of_an_argument, "write if x"),
         (identity_of_an_entry, "write if x"),
         (short_product, "write int(x)"),
+        (fused_shorts, "write int(x)"),
+        (fused_bools, "NumPy adds bools"),
+        (power_of_a_bool, "few digits"),
+        (mixed_kron, "one dtype"),
+        (dot_of_bools, "list(bool)"),
+        (transposed_draws, "2d, F"),
         (write_through_a_call, "would be lost"),
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
