@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from agents.engine.sources import assigned_in, syntax_of
 
 RULES = ("choose", "learn", "finish")
+_OF_SHAPE = {"shape", "size", "ndim", "dtype", "len", "zeros_like", "ones_like", "empty_like"}
 _LOSES = "would lose the old entries. Take them with .copy() first"
 _PARTED = "would no longer change it. Change the table itself, or assign a .copy()"
 
@@ -79,9 +80,26 @@ class _Reader(ast.NodeVisitor):
 
     def visit_If(self, node: ast.If) -> None:
         self.visit(node.test)
-        before = self._views
-        one, other = self._after(node.body, before), self._after(node.orelse, before)
-        self._views = {k: one.get(k, set()) | other.get(k, set()) for k in one | other}
+        self._one_of([node.body, node.orelse])
+
+    def visit_Match(self, node: ast.Match) -> None:
+        self.visit(node.subject)
+        self._one_of([case.body for case in node.cases])
+
+    def visit_Try(self, node: ast.Try) -> None:
+        self._one_of([node.body + node.orelse, *(handler.body for handler in node.handlers)])
+        self._views = self._after(node.finalbody, self._views)
+
+    def _one_of(self, blocks: list[list[ast.stmt]]) -> None:
+        before, merged = self._views, Views()
+        for block in blocks:
+            for name, views in self._after(block, before).items():
+                merged[name] = merged.get(name, set()) | views
+        self._views = merged
+
+    def visit_Attribute(self, node: ast.Attribute) -> None:
+        if node.attr not in _OF_SHAPE or not isinstance(node.value, ast.Name):
+            self.generic_visit(node)
 
     def visit_For(self, node: ast.For | ast.While) -> None:
         self.generic_visit(node)
@@ -90,7 +108,7 @@ class _Reader(ast.NodeVisitor):
     visit_While = visit_For
 
     def visit_Name(self, node: ast.Name) -> None:
-        if isinstance(node.ctx, ast.Store):
+        if not isinstance(node.ctx, ast.Load):
             self._views.pop(node.id, None)
             self._views.pop(node.id + _SOURCE, None)
         self._refuse(node, [x for x in self._views.get(node.id, ()) if x.is_lost])
@@ -127,6 +145,10 @@ class _Reader(ast.NodeVisitor):
             self.visit(node.target)
 
     def visit_Call(self, node: ast.Call) -> None:
+        if ast.unparse(node.func).rpartition(".")[2] in _OF_SHAPE and [*map(type, node.args)] == [
+            ast.Name
+        ]:
+            return
         self.generic_visit(node)
         match node.func, node.args:
             case ast.Attribute(ast.Name(owner), "append"), [x] if owner in self._code.co_varnames:
@@ -171,7 +193,12 @@ class _Reader(ast.NodeVisitor):
         while isinstance(target, ast.Subscript):
             target = target.value
         tables = self._views.get(ast.unparse(target) + _SOURCE, ())
-        self._refuse(target, [x for x in tables if self._checks_writes and not x.is_lost], _PARTED)
+        stores = [
+            x for x in ast.walk(self._tree) if tables and type(getattr(x, "ctx", 0)) is ast.Store
+        ]
+        later = {ast.unparse(x) for x in stores if _position(x) > _position(target)}
+        stale = [x for x in tables if not (x.is_lost or f"{self._self}.{x.table}" in later)]
+        self._refuse(target, stale * self._checks_writes, _PARTED)
 
     def _overwrite(self, table: str) -> None:
         self._assigned.add((self._tree.name, table))
@@ -208,6 +235,10 @@ class _Reader(ast.NodeVisitor):
                 f"{self._self}.{min(views).table} copies into that table, so {ast.unparse(node)} "
                 f"{fault}"
             )
+
+
+def _position(node: Any) -> tuple[int, int]:
+    return node.lineno, node.col_offset
 
 
 def _parts(value: ast.expr) -> list[ast.expr]:

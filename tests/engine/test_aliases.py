@@ -53,8 +53,15 @@ LOSING = [
     "new = self.V + 1\nif r: self.V = new\nnew[0] = 9",
     "self.V = new = self.V + 1; new[0] = 9",
     "new = self.V = self.V + 1; new[0] = 9",
+    "old = self.V\nmatch a:\n  case 1: self.decay()\nself.W += old",
+    "old = self.V\ntry: self.decay()\nfinally: self.W += old",
 ]
 KEEPING = [
+    "new = self.V + 1; self.V = new; new -= new.mean(); self.V = new",
+    "new = self.W + 1\nfor i in range(2): new[:] = i; self.V = new",
+    "v = self.V; self.V = v + 1; self.W[0] = len(v) + v.size + v.shape[0]; del v",
+    "v = self.V\nmatch a:\n  case 0: self.V = v + 1\n  case _: self.V = v + 2",
+    "v = self.V\ntry: self.V = v + 1 / r\nexcept ZeroDivisionError: self.V = v + 2",
     "new = self.V + 1; new[s] += r; self.V = new; self.W += new",
     "new = self.V + 1; self.V = new; new = new + 1; new[0] = 9; self.W += new",
     "new = self.V + 1; self.V = new; self.decay(); new[0] = 9; self.W += new",
@@ -112,7 +119,7 @@ def test_a_method_that_would_lose_old_entries_is_refused(body, tmp_path):
         partial(rules.move, unchecked),
     )
     assert (learned(rules, rules()) != learned(rules, unchecked)).any()
-    with pytest.raises(TypeError, match=r"line [4568] of .*rules.py: assigning self.*\.copy\(\)"):
+    with pytest.raises(TypeError, match=r"line [4-8] of .*rules.py: assigning self.*\.copy\(\)"):
         type("Mine", (rules, Tables), {})
 
 
