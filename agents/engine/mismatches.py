@@ -1,7 +1,9 @@
 """What Numba would compile, and then do otherwise than Python. Such a method stays in Python."""
 
+import dis
 import operator
 from collections.abc import Iterator
+from types import CodeType
 from typing import Any
 
 import numpy as np
@@ -37,6 +39,39 @@ def check(typed: compiler.StateDict) -> None:
             fault = next(_in_expression(step, typed.typemap, values, is_rule), None)
         if fault:
             raise TypingError(fault, step.loc)
+    code = typed.func_id.code
+    faults = *_in_code(code, typed.typemap), *_in_reversed(steps, typed.typemap, values)
+    for fault, line in faults:
+        raise TypingError(fault, ir.Loc(code.co_filename, line))
+
+
+def _in_code(code: CodeType, kinds: dict[str, types.Type]) -> Iterator[tuple[str, int | None]]:
+    """Yield the faults that Numba's own steps no longer show, and their lines."""
+    for step in dis.get_instructions(code):
+        if step.opname == "SET_FUNCTION_ATTRIBUTE" and "defaults" in step.argrepr:
+            yield "an inner function's defaults would be mixed up: pass each", step.line_number
+        if step.opname == "LOAD_FAST_CHECK" and isinstance(kinds.get(step.argval), types.List):
+            yield f"{step.argval} may be unassigned: give it a value first", step.line_number
+        if isinstance(step.argval, CodeType):
+            yield from _in_code(step.argval, {})
+
+
+def _in_reversed(
+    steps: list[ir.Stmt], kinds: dict[str, types.Type], values: dict[str, Any]
+) -> Iterator[tuple[str, int]]:
+    """Yield each write to a list after `reversed`, which takes a copy here."""
+    lists = [
+        (_viewed(x.args[0], values), x.loc.line)
+        for x in values.values()
+        if getattr(x, "op", "") == "call"
+        and getattr(kinds[x.func.name], "typing_key", None) is reversed
+        and isinstance(kinds[x.args[0].name], types.List)
+    ]
+    for step in steps:
+        if isinstance(step, ir.SetItem | ir.StaticSetItem) and any(
+            _viewed(step.target, values) == each and step.loc.line >= line for each, line in lists
+        ):
+            yield "reversed would miss this change: loop over the list's places", step.loc.line
 
 
 def _in_assignment(
@@ -54,9 +89,13 @@ def _in_assignment(
         if is_fixed or (slot.kind == "array" and "_stride" not in target.slots and not in_place):
             return f"{step.attr} cannot be assigned"
         target = target.type_of(slot)
+    return _in_storing(target, value, isinstance(step, ir.SetAttr) or type(target) is types.List)
+
+
+def _in_storing(target: types.Type, value: types.Type, keeps_bools: bool) -> str | None:
     target, value = (getattr(x, "dtype", x) for x in map(types.unliteral, (target, value)))
     value = getattr(value, "type", value)  # of an optional
-    is_strict = isinstance(target, types.Boolean) and isinstance(step, ir.SetAttr)
+    is_strict = isinstance(target, types.Boolean) and keeps_bools
     allowed = types.Boolean if is_strict else _WHOLE
     if isinstance(target, _WHOLE) and not isinstance(value, allowed):
         return f"a {value} is assigned where a {target} is kept"
@@ -72,7 +111,7 @@ def _in_expression(
     else:
         function, given = parts.get("fn"), [parts.get(name) for name in ("lhs", "rhs", "value")]
     args = [kinds[each.name] for each in given if isinstance(each, ir.Var)]
-    numbers = [getattr(x, "dtype", x) for x in args]
+    numbers = [x.dtype if isinstance(x, types.Array) else x for x in args]
     keywords = dict(parts.get("kws", ()))
     has_row = numbers != args
     is_whole_power = function in _POWERS and all(isinstance(x, _WHOLE) for x in numbers)
@@ -100,6 +139,9 @@ def _in_expression(
     is_narrow = getattr(function, "nin", 0) == 1 and _NARROW & {*numbers[:1]}
     if is_narrow and isinstance(result, types.Float):
         yield "NumPy would work this out with few digits: use an array of float"
+    is_extended = function is operator.iadd and isinstance(args[0], types.List)
+    if is_extended and (fault := _in_storing(args[0], args[1], keeps_bools=True)):
+        yield f"{fault}: start the list with a float"
     if function is round and len(args) + len(keywords) > 1:
         yield "halves would be rounded otherwise: write np.round"
     if function in _BY_PLACE and "kind" not in keywords:

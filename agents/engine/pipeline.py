@@ -8,7 +8,7 @@ from numba.core.compiler import CompileResult
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 from numba.core.typed_passes import NopythonTypeInference
 
-from agents.engine import mismatches, overlaps
+from agents.engine import guards, mismatches
 from agents.engine.sources import is_ours
 
 _UNTOLD = "Numba fails on something here, and does not say what"
@@ -105,7 +105,7 @@ class _Check(FunctionPass):
 
     def run_pass(self, state: compiler.StateDict) -> bool:
         mismatches.check(state)
-        overlaps.copy_first(state)
+        guards.add_guards(state)
         return True
 
 

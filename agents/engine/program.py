@@ -21,7 +21,7 @@ from agents.engine import cache, draws, forms, idioms, rows, structs  # noqa: F4
 from agents.engine.layout import Layout
 from agents.engine.pipeline import Apart, Inlined, Pipeline, Whole, place, reason
 from agents.engine.rewrites import PARENT
-from agents.engine.rewriting import rewritten
+from agents.engine.rewriting import defaults_of, rewritten
 from agents.engine.sources import Watch, finish_imports, globals_in, is_ours, references
 
 # The compiled forms of our own functions that are not methods. Others join these as they are met.
@@ -56,6 +56,7 @@ class Program:
         self._functions: dict[object, Callable[..., object]] = {}
         self._members: dict[tuple[type, str], tuple[str, object]] = {}
         self._faults: list[str] = []
+        self._open: set[object] = set()  # the functions that are being copied
         # A user's subclass may call our methods with any index.
         own = (cls for cls in layout.classes if not is_ours(cls))
         self._inherited = {base.__qualname__ for cls in own for base in cls.__mro__}
@@ -139,13 +140,19 @@ class Program:
             return _locked(value)
         if value in _helpers:
             return _helpers[value]
+        if value in self._open:  # Its code goes into its caller, so it cannot be its own.
+            self._faults.append(f"{place(value)}: it calls itself: write a loop")
+            raise CompileError
         if value not in self._functions:
+            self._open.add(value)
             try:
                 self._clone(value)
-            except OSError as error:
+            except (OSError, SyntaxError) as error:
                 where = place(value)
                 self._faults.append(f"{where}: it needs the function's source, and {error}")
                 raise
+            finally:
+                self._open.remove(value)
             if is_ours(value) and "." not in value.__qualname__:
                 _helpers[value] = self._functions[value]
         return self._functions[value]
@@ -154,13 +161,10 @@ class Program:
         """Make a compiled copy, whose globals and closure hold the compiled forms of its own."""
         code, ours = function.__code__, is_ours(function)
         cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
-        code = rewritten(function)
+        code, defaults = rewritten(function), defaults_of(function)
         scope: dict[str, object] = {"__name__": function.__module__}
         closure = {name: CellType() for name in code.co_freevars}
-        clone = FunctionType(
-            code, scope, None, _locked(function.__defaults__), tuple(closure.values())
-        )
-        clone.__kwdefaults__ = function.__kwdefaults__
+        clone = FunctionType(code, scope, None, _locked(defaults), tuple(closure.values()))
         library = Apart if hasattr(function, "seldom") else Inlined
         self._functions[function] = numba.njit(
             clone,
@@ -175,8 +179,8 @@ class Program:
             self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
         read = (Watch() if ours else self.watch).read
         read(getattr, function, "__code__")  # IPython's autoreload changes a function in place.
-        if function.__defaults__:
-            read(getattr, function, "__defaults__")
+        if defaults:
+            read(defaults_of, function)
         finish_imports(function.__globals__, globals_in(code))
         for (name, *attributes), line in references(code):
             value: object

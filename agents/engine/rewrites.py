@@ -8,6 +8,7 @@ import numpy as np
 PARENT = "_parent_"
 TAKE_AXIS = {"max", "min", "mean"}
 _USE_ALL = {"sum", "max", "min", "list", "sorted"}  # of a generator's items
+_EFFECTS = {ast.Call, ast.NamedExpr}
 _AXES = ("0", "1", "-1")
 _JOINERS = {"concatenate", "stack", "hstack", "vstack", "column_stack"}
 _OF_EACH = {"exp", "log", "sqrt", "abs"}
@@ -60,10 +61,10 @@ class Rewriter(ast.NodeTransformer):
                 call.args = [
                     ast.Call(_name("iter"), [x]) if type(x) is ast.Attribute else x for x in rows
                 ]
-            # `any` and `all` may stop early, which only a call could tell from going on.
+            # `any` and `all` may stop early, which only an effect could tell from going on.
             case ast.Call(ast.Name(name), [ast.GeneratorExp(item, loops), *_]) if (
                 name in _USE_ALL
-                or (name in ("any", "all") and ast.Call not in map(type, ast.walk(item)))
+                or (name in ("any", "all") and _EFFECTS.isdisjoint(map(type, ast.walk(item))))
             ):
                 call.args[0] = ast.ListComp(item, loops)
         return call
@@ -104,6 +105,20 @@ class Rewriter(ast.NodeTransformer):
             case ast.List() | ast.ListComp() if function in _OF_EACH:
                 return ast.Call(ast.Attribute(_name("_np_"), "array"), [given])
         return self._as_dtype(given)
+
+    def _visit_comprehension(self, node: ast.ListComp | ast.GeneratorExp) -> ast.AST:
+        """Rename its variables, or a compiled inner function would take them for outer ones."""
+        self.generic_visit(node)
+        targets = [x for loop in node.generators for x in ast.walk(loop.target)]
+        names = {x.id for x in targets if isinstance(x, ast.Name)} & {*self._code.co_cellvars}
+        outside = {*ast.walk(node.generators[0].iter)}
+        for x in (x for x in ast.walk(node) if x not in outside):
+            field = {ast.Name: "id", ast.arg: "arg"}.get(type(x))
+            if field and (name := getattr(x, field)) in names:
+                setattr(x, field, f"{name}_{node.lineno}_{node.col_offset}_")
+        return node
+
+    visit_ListComp = visit_GeneratorExp = _visit_comprehension
 
     def visit_keyword(self, keyword: ast.keyword) -> ast.keyword:
         """Rewrite `dtype=int`, in any call."""

@@ -2,6 +2,7 @@
 
 import ast
 import dis
+import inspect
 from contextlib import suppress
 from types import CodeType, FunctionType
 
@@ -17,7 +18,24 @@ def rewritten(function: FunctionType) -> CodeType:
     Raises:
         OSError: The source is needed, and cannot be had.
     """
-    return _without_cleanups(_with_idioms_rewritten(function))
+    return _by_position(_without_cleanups(_with_idioms_rewritten(function)))
+
+
+def _by_position(code: CodeType) -> CodeType:
+    """Leave no parameter keyword-only, as Numba would then misplace the arguments."""
+    if code.co_flags & inspect.CO_VARARGS and code.co_kwonlyargcount:
+        raise TypeError(f"{code.co_name} has parameters after *args")
+    return code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
+
+
+def defaults_of(function: FunctionType) -> tuple[object, ...] | None:
+    """Return the defaults that go with its rewritten code."""
+    code, named = function.__code__, function.__kwdefaults__ or {}
+    defaults = [*(function.__defaults__ or ())]
+    for name in code.co_varnames[code.co_argcount :][: code.co_kwonlyargcount]:
+        if defaults or name in named:
+            defaults.append(named.get(name))
+    return tuple(defaults) or None
 
 
 def _without_cleanups(code: CodeType) -> CodeType:
@@ -32,12 +50,23 @@ def _with_idioms_rewritten(function: FunctionType) -> CodeType:
     code = function.__code__
     has_generator = any(getattr(x, "co_name", "") == "<genexpr>" for x in code.co_consts)
     has_key = ("key",) in code.co_consts and bool({"max", "min"} & {*code.co_names})
-    if has_generator or has_key or {"super", "errstate"} & {*code.co_names}:
+    if (
+        has_generator
+        or has_key
+        or _shadows_a_cell(code)
+        or {"super", "errstate"} & {*code.co_names}
+    ):
         return _from_source(function)
     if MAY_LACK & names_in(code) and not is_ours(function):
         with suppress(OSError, SyntaxError):  # Numba may have this call as it stands.
             return _from_source(function)
     return code
+
+
+def _shadows_a_cell(code: CodeType) -> bool:
+    """Return whether a comprehension's variable has the name of one that is captured."""
+    steps = dis.get_instructions(code) if code.co_cellvars else ()
+    return any(x.opname == "LOAD_FAST_AND_CLEAR" and x.argval in code.co_cellvars for x in steps)
 
 
 def _has(code: CodeType, operation: str) -> bool:
@@ -66,16 +95,20 @@ def _from_source(function: FunctionType) -> CodeType:
     return new
 
 
-def _gist(code: CodeType) -> list[object]:
+def _gist(code: CodeType, outer: set[str] | None = None) -> list[object]:
     """Return the names, constants and operators, which do not depend on what encloses the code."""
     found: list[object] = []
+    outer = {*code.co_freevars} if outer is None else outer
     for step in dis.get_instructions(code):
         if "FAST" in step.opname:  # One step may name two variables.
-            found += step.argval if isinstance(step.argval, tuple) else [step.argval]
+            names = step.argval if isinstance(step.argval, tuple) else [step.argval]
+            found += [name for name in names if name not in outer]
         elif step.opname.startswith(("UNARY", "POP_JUMP")):
             found.append(step.opname)
         elif step.opname.endswith(_TELLING):
-            found.append(_gist(step.argval) if isinstance(step.argval, CodeType) else step.argval)
+            found.append(
+                _gist(step.argval, outer) if type(step.argval) is CodeType else step.argval
+            )
     # Only within its class does `super()` load these.
     hidden = ("__class__", *code.co_varnames[: "super" in code.co_names])
     return [each for each in found if each not in hidden]

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import operator
 import runpy
 import warnings
 
@@ -212,6 +213,39 @@ class Comprehensions(Noting):
         self.note_all(sums)
 
 
+def target(r, v=0.0, *, gamma, steps=2):
+    return r + gamma**steps * v
+
+
+def summing(gamma):
+    def total(row):
+        return sum(gamma * v for v in row)
+
+    return total
+
+
+HALF_SUM = summing(0.5)
+
+
+class Scopes(Noting):
+    def bump(self, by=1.0, *, times=1):
+        self.x += by * times
+        return 1.0
+
+    def learn(self, s, a, r, s2, terminated):
+        def gap(b):
+            return self.x[b] - self.x[a]
+
+        self.note(max(gap(a) for a in range(s)) + sum([gap(a) * a for a in range(a, 9)]))
+        self.note(sum([max(range(3), key=lambda b: self.x[s * b]) for s in range(9)]) + s)
+        self.note(target(r, s, gamma=0.5) + target(r, gamma=3) + target(1, 2, steps=3, gamma=s))
+        self.note_all(self.x * 2 + self.bump(0.5, times=3))
+        self.note(HALF_SUM(self.x))
+        self.Q.flat[-1] += s
+        self.Q.flat[-s] = self.Q.flat[-1] + self.Q.flat[s]
+        self.note_all(self.Q)
+
+
 class Arithmetic(Noting):
     def learn(self, s, a, r, s2, terminated):
         x = self.x[: s + 2]
@@ -253,6 +287,7 @@ def test_a_list_that_changes_in_place_is_read_again():
         Shapes,
         Overlapping,
         Comprehensions,
+        Scopes,
         Arithmetic,
     ],
 )
@@ -373,6 +408,14 @@ def transposed_draws(self):
     self.rng.random(out=self.Q.T)
 
 
+def inner_default(self):
+    self.x[0] = (lambda v, gamma=1.0, alpha=0.1: alpha * gamma * v)(self.k, 0.9)
+
+
+def extended_list(self, returns=(0,)):
+    self.x[0] = operator.iadd(list(returns), [0.5])[1]
+
+
 def write_through_a_call(self):
     np.ascontiguousarray(SINGLES)[0] = 0.1
 
@@ -450,6 +493,8 @@ def global_list(self):
         (mixed_kron, "one dtype"),
         (dot_of_bools, "list(bool)"),
         (transposed_draws, "2d, F"),
+        (inner_default, "defaults"),
+        (extended_list, "start the list with a float"),
         (write_through_a_call, "would be lost"),
         (caught_error, "write if"),
         (undeclared_number, "total is assigned, and is not a declared table"),
@@ -561,13 +606,60 @@ def test_a_place_out_of_range_or_a_short_row_is_an_error_either_way(after):
             self.note_all(self.Q[7 * (s == 1), [0, 2 * (s == 2)]])
             self.note(np.unravel_index(14 * (s == 3), self.Q.shape)[0])
             self.note(len(list(zip(self.x, range(40 - (s == 4)), strict=True))))
+            self.Q.flat[14 * (s == 5)] = self.Q.flat[-15 * (s == 6)]
 
     with compiling(after):
         agent = Overreaching(walk5())
-        agent.update(5, 0, 0.0, 0, False, False)
-        for s in range(5):
-            with pytest.raises(IndexError if s < 3 else ValueError):
+        for s in range(7):
+            with pytest.raises(ValueError if s in (3, 4) else IndexError):
                 agent.update(s, 0, 0.0, 0, False, False)
+
+
+def horizon(n):
+    return 0.0 if n == 0 else 1.0 + 0.9 * horizon(n - 1)
+
+
+def backward_pass(n):
+    returns, total = [1.0] * n, 0.0
+    for i, later in enumerate(reversed(returns)):
+        returns[-min(i + 2, n)] += later
+        total += later
+    return total
+
+
+def counted_in_flags(n):
+    flags = [False, False]
+    flags[0] += n
+    return flags[0]
+
+
+def stopped_early(n):
+    return any((last := i) > 0 for i in range(n)) + last
+
+
+def listed_on_one_path(n):
+    if n > 0:
+        row = [1.0]
+    return len(row)
+
+
+@pytest.mark.parametrize(
+    ("helper", "advice"),
+    [
+        (horizon, "calls itself"),
+        (backward_pass, "reversed would miss"),
+        (counted_in_flags, "where a bool is kept"),
+        (stopped_early, "cell variable"),
+        (listed_on_one_path, "row may be unassigned"),
+    ],
+)
+def test_a_helper_that_would_differ_or_crash_stays_in_python(helper, advice):
+    class Calling(Noting):
+        def learn(self, s, a, r, s2, terminated):
+            self.note(helper(3))
+
+    with compiling(0), pytest.warns(UserWarning, match=f"in {helper.__name__}: .*{advice}"):
+        assert feed(Calling(walk5()), WIN).notes[0] == helper(3)
 
 
 @pytest.mark.parametrize("edit", ["(a - s)", "(-s - a)"])
