@@ -18,6 +18,7 @@ _INDEXING = {
     ir.SetItem: ("target", "index"),
     ir.StaticSetItem: ("target", "index_var"),
 }
+_INPUTS: dict[object, int] = {np.dot: 2, np.clip: 3}  # before `out`
 
 
 @register_jitable
@@ -31,21 +32,24 @@ def _extent(array: NDArray[Any]) -> tuple[int, int]:
 
 
 @register_jitable
-def _is_in_the_way(read: NDArray[Any], changed: NDArray[Any]) -> bool:
+def _is_in_the_way(read: NDArray[Any], changed: NDArray[Any], by_entry: bool) -> bool:
     (low, high), (first, end) = _extent(read), _extent(changed)
     is_same = low == first and read.shape == changed.shape and read.strides == changed.strides
-    return low < end and first < high and not is_same
+    return low < end and first < high and not (is_same and by_entry)
 
 
-def _apart(read: NDArray[Any], changed: NDArray[Any]) -> None:
-    """Return `read`, or a copy if changing the other array entry by entry would disturb it."""
+def _apart(read: NDArray[Any], changed: NDArray[Any], by_entry: bool) -> Any:
+    """Return `read`, or a copy if changing the other array would disturb it."""
 
 
 @overload(_apart, strict=False, jit_options={"forceinline": True})
-def _apart_form(read: types.Array, changed: types.Array) -> object:
+def _apart_form(read: types.Array, changed: object, by_entry: object) -> object:
+    def apart(read: NDArray[Any], changed: NDArray[Any], by_entry: bool) -> NDArray[Any]:
+        return read.copy() if _is_in_the_way(read, changed, by_entry) else read
+
     if read.layout == "F":
-        return lambda read, changed: read.T.copy().T if _is_in_the_way(read, changed) else read
-    return lambda read, changed: read.copy() if _is_in_the_way(read, changed) else read
+        return lambda read, changed, by_entry: _apart(read.T, changed.T, by_entry).T
+    return apart
 
 
 @register_jitable(forceinline=True)
@@ -80,21 +84,23 @@ class _Adder:
             step.rhs = self._read(step.rhs, step.lhs)
         elif operation == "call":
             function = getattr(self._kinds[step.func.name], "typing_key", None)
-            if isinstance(function, np.ufunc) and len(step.args) > function.nin:
-                out = step.args[function.nin]
-                step.args = [
-                    *(self._read(x, out) for x in step.args[: function.nin]),
-                    *step.args[function.nin :],
-                ]
+            count = function.nin if isinstance(function, np.ufunc) else _INPUTS.get(function, 0)
+            if count and (outs := [*step.args[count:], *(x for k, x in step.kws if k == "out")]):
+                given, by_entry = step.args[:count], function is not np.dot
+                step.args = [*(self._read(x, outs[0], by_entry) for x in given), *step.args[count:]]
         elif operation in _INDEXING:
             owner, index = _INDEXING[operation]
-            if isinstance(self._kinds[(flat := getattr(step, owner)).name], types.NumpyFlatType):
-                setattr(step, index, self._call(_within, flat, getattr(step, index)))
+            whole, places = getattr(step, owner), getattr(step, index)
+            if isinstance(self._kinds[whole.name], types.NumpyFlatType):
+                setattr(step, index, self._call(_within, whole, places))
+            elif operation is ir.SetItem:
+                step.index = self._read(places, whole, by_entry=False)
 
     def must_come_first(self, step: ir.Assign, later: list[ir.Stmt]) -> bool:
         """Return whether Numba might fuse this into a later step, past a call that changes it."""
         is_array = isinstance(self._kinds[step.target.name], types.Array)
-        if not (is_array and step.target.is_temp and isinstance(step.value, ir.Expr)):
+        is_fused = getattr(step.value, "op", "") in ("binop", "unary", "call")
+        if not (is_array and is_fused and step.target.is_temp):
             return False
         between = takewhile(lambda x: step.target not in x.list_vars(), later)
         calls = [x.value for x in between if isinstance(x, ir.Assign)]
@@ -110,12 +116,14 @@ class _Adder:
         self._block.append(ir.Assign(value, variable, self._block.loc))
         return variable
 
-    def _read(self, read: ir.Var, changed: ir.Var) -> ir.Var:
+    def _read(self, read: ir.Var, changed: ir.Var, by_entry: bool = True) -> ir.Var:
         made = self._state.func_ir._definitions[read.name]
         kinds = self._kinds[read.name], self._kinds[changed.name]
         is_new = all(getattr(x, "op", "") == "binop" for x in made)
-        may_overlap = not is_new and all(isinstance(x, types.Array) and x.mutable for x in kinds)
-        return self._call(_apart, read, changed) if may_overlap else read
+        if is_new or not all(isinstance(x, types.Array) and x.mutable for x in kinds):
+            return read
+        flag = self.assigned(ir.Const(by_entry, read.loc), types.boolean)
+        return self._call(_apart, read, changed, flag)
 
     def _call(self, function: Callable[..., object], *args: ir.Var) -> ir.Var:
         typing, loc = self._state.typingctx, self._block.loc

@@ -37,12 +37,23 @@ def check(typed: compiler.StateDict) -> None:
             fault = _in_assignment(step, typed.typemap, values)
         elif isinstance(step, ir.Assign) and isinstance(step.value, ir.Expr):
             fault = next(_in_expression(step, typed.typemap, values, is_rule), None)
+        if isinstance(step, ir.Assign) and getattr(step.value, "op", "") == "build_tuple":
+            fault = fault or _in_index([typed.typemap[x.name] for x in step.value.items])
         if fault:
             raise TypingError(fault, step.loc)
     code = typed.func_id.code
     faults = *_in_code(code, typed.typemap), *_in_reversed(steps, typed.typemap, values)
     for fault, line in faults:
         raise TypingError(fault, ir.Loc(code.co_filename, line))
+
+
+def _in_index(kinds: list[types.Type]) -> str | None:
+    """Refuse `x[s, :, places]`, where NumPy alone puts the last axis first."""
+    later = iter(kinds)
+    wanted = types.Integer, types.SliceType, types.Array
+    if all(any(isinstance(x, kind) for x in later) for kind in wanted):
+        return "NumPy would order these axes otherwise: write x[s][:, places]"
+    return None
 
 
 def _in_code(code: CodeType, kinds: dict[str, types.Type]) -> Iterator[tuple[str, int | None]]:
@@ -75,11 +86,17 @@ def _in_reversed(
 
 
 def _in_assignment(
-    step: ir.Stmt, kinds: dict[str, types.Type], values: dict[str, object]
+    step: ir.Stmt, kinds: dict[str, types.Type], values: dict[str, Any]
 ) -> str | None:
     target, value = kinds[step.target.name], kinds[step.value.name]
     if _is_read_only(target):
         return READ_ONLY
+    made = values[step.target.name]
+    while isinstance(made, ir.Var):
+        made = values[made.name]
+    method: Any = kinds[made.func.name] if getattr(made, "op", "") == "call" else None
+    if getattr(method, "typing_key", "") == "array.ravel" and method.this.layout == "A":
+        return "ravel would give a copy here: index the array itself"
     if isinstance(step, ir.SetAttr) and isinstance(target, Struct):
         slot = target.slots.get(step.attr)
         is_fixed = not getattr(getattr(target.layout.cls, step.attr, None), "is_real", True)

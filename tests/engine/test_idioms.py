@@ -197,6 +197,11 @@ class Overlapping(Noting):
         square = self.Q[:2]
         square += square.T
         square *= square
+        np.dot(square, self.Q[5], self.Q[5])
+        np.clip(self.x[:-1], -3, 3, out=self.x[1:])
+        places = np.array([1, 2, 0, 3])
+        places[places] = np.array([3, 0, 2, 1])
+        self.note_all(self.x[:4] + places)
         self.note_all(self.Q)
 
 
@@ -408,6 +413,14 @@ def transposed_draws(self):
     self.rng.random(out=self.Q.T)
 
 
+def write_through_ravel(self):
+    self.Q[1:2, :2].ravel()[0] = 9
+
+
+def parted_indices(self):
+    self.x[:4] = np.arange(8.0).reshape(2, 2, 2)[1, :, np.arange(2)].flatten()
+
+
 def inner_default(self):
     self.x[0] = (lambda v, gamma=1.0, alpha=0.1: alpha * gamma * v)(self.k, 0.9)
 
@@ -493,6 +506,8 @@ def global_list(self):
         (mixed_kron, "one dtype"),
         (dot_of_bools, "list(bool)"),
         (transposed_draws, "2d, F"),
+        (write_through_ravel, "ravel would give a copy"),
+        (parted_indices, "order these axes"),
         (inner_default, "defaults"),
         (extended_list, "start the list with a float"),
         (write_through_a_call, "would be lost"),
