@@ -84,11 +84,13 @@ class _Reader(ast.NodeVisitor):
 
     def visit_Match(self, node: ast.Match) -> None:
         self.visit(node.subject)
-        self._one_of([case.body for case in node.cases])
+        self._one_of([[], *([ast.Expr(x.guard or node.subject), *x.body] for x in node.cases)])
 
     def visit_Try(self, node: ast.Try) -> None:
-        self._one_of([node.body + node.orelse, *(handler.body for handler in node.handlers)])
-        self._views = self._after(node.finalbody, self._views)
+        # A last assignment that raises has not been made.
+        done = node.body[:-1] if isinstance(node.body[-1], ast.Assign) else node.body
+        ways = [node.body + node.orelse, *(done + handler.body for handler in node.handlers)]
+        self._one_of([way + node.finalbody for way in ways])
 
     def _one_of(self, blocks: list[list[ast.stmt]]) -> None:
         before, merged = self._views, Views()
@@ -145,9 +147,8 @@ class _Reader(ast.NodeVisitor):
             self.visit(node.target)
 
     def visit_Call(self, node: ast.Call) -> None:
-        if ast.unparse(node.func).rpartition(".")[2] in _OF_SHAPE and [*map(type, node.args)] == [
-            ast.Name
-        ]:
+        is_of_shape = ast.unparse(node.func).rpartition(".")[2] in _OF_SHAPE
+        if is_of_shape and [*map(type, node.args)] == [ast.Name]:
             return
         self.generic_visit(node)
         match node.func, node.args:
@@ -193,12 +194,11 @@ class _Reader(ast.NodeVisitor):
         while isinstance(target, ast.Subscript):
             target = target.value
         tables = self._views.get(ast.unparse(target) + _SOURCE, ())
-        stores = [
-            x for x in ast.walk(self._tree) if tables and type(getattr(x, "ctx", 0)) is ast.Store
-        ]
-        later = {ast.unparse(x) for x in stores if _position(x) > _position(target)}
-        stale = [x for x in tables if not (x.is_lost or f"{self._self}.{x.table}" in later)]
-        self._refuse(target, stale * self._checks_writes, _PARTED)
+        if tables and self._checks_writes:
+            stores = [x for x in ast.walk(self._tree) if type(getattr(x, "ctx", 0)) is ast.Store]
+            later = {ast.unparse(x) for x in stores if _position(x) > _position(target)}
+            stale = [x for x in tables if not (x.is_lost or f"{self._self}.{x.table}" in later)]
+            self._refuse(target, stale, _PARTED)
 
     def _overwrite(self, table: str) -> None:
         self._assigned.add((self._tree.name, table))

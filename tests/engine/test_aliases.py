@@ -54,6 +54,7 @@ LOSING = [
     "self.V = new = self.V + 1; new[0] = 9",
     "new = self.V = self.V + 1; new[0] = 9",
     "old = self.V\nmatch a:\n  case 1: self.decay()\nself.W += old",
+    "old = self.V\ntry: self.decay(); r / 0\nexcept ZeroDivisionError: self.V = old",
     "old = self.V\ntry: self.decay()\nfinally: self.W += old",
 ]
 KEEPING = [
