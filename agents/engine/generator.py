@@ -12,6 +12,8 @@ from numba.core.typing.templates import Signature
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numba.np.random.generator_core import next_double, next_uint32, next_uint64
 
+from agents.engine.instructions import word_at
+
 
 class _Bits(types.Type):
     """A pointer to the two words that `layout.addresses_of` gives."""
@@ -31,13 +33,9 @@ class _Model(models.StructModel):
         super().__init__(manager, kind, [("bit_generator", _BITS)])
 
 
-def _word(builder: IRBuilder, words: Value, i: int) -> Value:
-    return cgutils.pointer_add(builder, words, 8 * i, _WORD.as_pointer())
-
-
 def _places(builder: IRBuilder, state: Value) -> list[Value]:
     """Return where the four words of an SFC64 are."""
-    return [_word(builder, builder.inttoptr(state, _WORD.as_pointer()), i) for i in range(4)]
+    return [word_at(builder, builder.inttoptr(state, _WORD.as_pointer()), i) for i in range(4)]
 
 
 def _output(builder: IRBuilder, a: Value, b: Value, c: Value, count: Value) -> Value:
@@ -57,13 +55,13 @@ def _define(
         def by_numpy() -> Value:
             bitgen = builder.load(builder.bitcast(args[0], _WORD.as_pointer().as_pointer()))
             kind = ir.FunctionType(context.get_value_type(result), [_WORD]).as_pointer()
-            callee = builder.inttoptr(builder.load(_word(builder, bitgen, place)), kind)
+            callee = builder.inttoptr(builder.load(word_at(builder, bitgen, place)), kind)
             return builder.call(callee, [builder.load(bitgen)])
 
         if from_word is None:
             return by_numpy()
         state, drawn = (
-            builder.load(_word(builder, args[0], 1)),
+            builder.load(word_at(builder, args[0], 1)),
             cgutils.alloca_once(builder, context.get_value_type(result)),
         )
         with builder.if_else(cgutils.is_not_null(builder, state), likely=True) as (quick, other):
@@ -103,7 +101,7 @@ def coming_word(typing: Context, bits: _Bits) -> tuple[Signature, Callable[..., 
     def generate(
         context: BaseContext, builder: IRBuilder, signature: Signature, args: list[Value]
     ) -> Value:
-        state = builder.load(_word(builder, args[0], 1))
+        state = builder.load(word_at(builder, args[0], 1))
         word = cgutils.alloca_once_value(builder, _WORD(-1))
         with builder.if_then(cgutils.is_not_null(builder, state), likely=True):
             builder.store(_output(builder, *map(builder.load, _places(builder, state))), word)

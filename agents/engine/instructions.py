@@ -1,8 +1,10 @@
-"""LLVM instructions that `rows.py` and `wide.py` both build their vectors from."""
+"""LLVM instructions that several parts of the engine build their code from."""
 
 from llvmlite import ir
 from llvmlite.ir import IRBuilder, Value
 from numba.core import cgutils
+
+_WORD = ir.IntType(64)
 
 
 def call(builder: IRBuilder, name: str, result: ir.Type, *args: Value) -> Value:
@@ -16,3 +18,8 @@ def splat(builder: IRBuilder, value: Value, width: int) -> Value:
     blank, index = ir.Constant(ir.VectorType(value.type, width), ir.Undefined), ir.IntType(32)
     first = builder.insert_element(blank, value, index(0))
     return builder.shuffle_vector(first, blank, ir.Constant(ir.VectorType(index, width), None))
+
+
+def word_at(builder: IRBuilder, pointer: Value, offset: int, kind: ir.Type = _WORD) -> Value:
+    """Return a pointer to a `kind`, so many 8-byte words on."""
+    return cgutils.pointer_add(builder, pointer, 8 * offset, kind.as_pointer())

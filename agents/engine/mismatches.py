@@ -37,8 +37,6 @@ def check(typed: compiler.StateDict) -> None:
             fault = _in_assignment(step, typed.typemap, values)
         elif isinstance(step, ir.Assign) and isinstance(step.value, ir.Expr):
             fault = next(_in_expression(step, typed.typemap, values, is_rule), None)
-        if isinstance(step, ir.Assign) and getattr(step.value, "op", "") == "build_tuple":
-            fault = fault or _in_index([typed.typemap[x.name] for x in step.value.items])
         if fault:
             raise TypingError(fault, step.loc)
     code = typed.func_id.code
@@ -47,13 +45,11 @@ def check(typed: compiler.StateDict) -> None:
         raise TypingError(fault, ir.Loc(code.co_filename, line))
 
 
-def _in_index(kinds: list[types.Type]) -> str | None:
-    """Refuse `x[s, :, places]`, where NumPy alone puts the last axis first."""
-    later = iter(kinds)
+def _is_parted(index: list[types.Type]) -> bool:
+    """Return whether it is as in `x[s, :, places]`, where NumPy alone puts the last axis first."""
+    later = iter(index)
     wanted = types.Integer, types.SliceType, types.Array
-    if all(any(isinstance(x, kind) for x in later) for kind in wanted):
-        return "NumPy would order these axes otherwise: write x[s][:, places]"
-    return None
+    return all(any(isinstance(x, kind) for x in later) for kind in wanted)
 
 
 def _in_code(code: CodeType, kinds: dict[str, types.Type]) -> Iterator[tuple[str, int | None]]:
@@ -139,8 +135,8 @@ def _in_expression(
     is_identity = function in _IDENTITIES and all(isinstance(x, types.Boolean) for x in args)
     if is_identity and not all(_is_pythons(values[x.name], is_rule) for x in given if x):
         yield "one of NumPy's bools is neither True nor False by `is`: write if x, or if not x"
-    is_sum = function is operator.add or (function is operator.iadd and not has_row)
-    if is_sum and all(isinstance(x, types.Boolean) for x in numbers):
+    may_be_or = function is operator.add or (function is operator.iadd and not has_row)
+    if may_be_or and all(isinstance(x, types.Boolean) for x in numbers):
         yield "NumPy adds bools as or does: write int(x) + int(y), or use or"
     is_unsigned = any(isinstance(x, types.Integer) and not x.signed for x in numbers)
     if is_unsigned and function in _ARITHMETIC:
@@ -180,6 +176,8 @@ def _in_expression(
     is_copy = parts.get("attr") == "copy" and isinstance(kinds[expr.value.name], Listed)
     if is_index or is_sum or is_copy or (rows == {Listed} and function is bool):
         yield "a list or a tuple would act as an array: make it an array"
+    if expr.op == "build_tuple" and _is_parted([kinds[x.name] for x in expr.items]):
+        yield "NumPy would order these axes otherwise: write x[s][:, places]"
 
 
 def _is_pythons(flag: object, is_rule: bool) -> bool:

@@ -76,37 +76,29 @@ class Inlined(codegen.JITCodeLibrary):
 
 
 @register_pass(mutates_CFG=False, analysis_only=False)
-class _KeepAssignedArrays(FunctionPass):
+class _AfterTyping(FunctionPass):
+    """Our checks and changes, which must come before Numba fuses steps on arrays."""
+
+    _name = "after_typing"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: compiler.StateDict) -> bool:
+        is_users = not is_ours(state.func_id.func)
+        if is_users:
+            mismatches.check(state)
+            guards.add_guards(state)
+        _keep_assigned_arrays(state)
+        return is_users
+
+
+def _keep_assigned_arrays(state: compiler.StateDict) -> None:
     """Let an array reach a table as it is. Numba would pass it off as one of the table's type."""
-
-    _name = "keep_assigned_arrays"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: compiler.StateDict) -> bool:
-        for step, signature in list(state.calltypes.items()):
-            if isinstance(step, ir.SetAttr) and isinstance(signature.args[1], types.Array):
-                del state.calltypes[step]
-                state.calltypes[step] = types.none(
-                    signature.args[0], state.typemap[step.value.name]
-                )
-        return False
-
-
-@register_pass(mutates_CFG=False, analysis_only=False)
-class _Check(FunctionPass):
-    """Hold a user's function to Python's results, before Numba fuses its steps on arrays."""
-
-    _name = "check_against_python"
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def run_pass(self, state: compiler.StateDict) -> bool:
-        mismatches.check(state)
-        guards.add_guards(state)
-        return True
+    for step, signature in list(state.calltypes.items()):
+        if isinstance(step, ir.SetAttr) and isinstance(signature.args[1], types.Array):
+            del state.calltypes[step]
+            state.calltypes[step] = types.none(signature.args[0], state.typemap[step.value.name])
 
 
 class Pipeline(compiler.Compiler):
@@ -117,19 +109,16 @@ class Pipeline(compiler.Compiler):
         self._library, self._faults = library, faults
 
     def define_pipelines(self) -> list[PassManager]:
-        """Return Numba's passes, and our own."""
+        """Return Numba's passes, and one of our own."""
         (passes,) = super().define_pipelines()
-        passes.add_pass_after(_KeepAssignedArrays, NopythonTypeInference)
-        if not self._is_ours:
-            passes.add_pass_after(_Check, NopythonTypeInference)
+        passes.add_pass_after(_AfterTyping, NopythonTypeInference)
         passes.finalize()
         return [passes]
 
     def compile_extra(self, function: FunctionType) -> CompileResult:
         """Compile one function."""
         self.state.library = self._library(self.state.targetctx.codegen(), function.__name__)
-        self._is_ours = is_ours(function)
-        if self._is_ours:
+        if is_ours(function):
             return super().compile_extra(function)
         # This shortcut would make the list in `np.array(q)` the array itself. Numba's lock is held.
         shortcut = inline_closurecall.enable_inline_arraycall

@@ -179,8 +179,10 @@ class Program:
             self._functions[function] = rows.either(rows.FORMS[function], self._functions[function])
         read = (Watch() if ours else self.watch).read
         read(getattr, function, "__code__")  # IPython's autoreload changes a function in place.
-        if defaults:
+        if function.__kwdefaults__:
             read(defaults_of, function)
+        elif defaults:  # The same tuple is quick to recognise, at each `act` and `update`.
+            read(getattr, function, "__defaults__")
         finish_imports(function.__globals__, globals_in(code))
         for (name, *attributes), line in references(code):
             value: object

@@ -19,6 +19,7 @@ from numba.np import arrayobj
 from numpy.typing import NDArray
 
 from agents.engine.generator import GENERATOR
+from agents.engine.instructions import word_at
 from agents.engine.layout import Layout, Slot
 from agents.engine.wide import Wide
 
@@ -177,10 +178,6 @@ _forward(operator.getitem, "__getitem__")
 _forward(operator.setitem, "__setitem__")
 
 
-def _at(builder: IRBuilder, pointer: Value, offset: int, kind: ir.Type = _WORD) -> Value:
-    return cgutils.pointer_add(builder, pointer, 8 * offset, kind.as_pointer())
-
-
 @imputils.lower_getattr_generic(Struct)
 def _get(
     context: BaseContext, builder: IRBuilder, struct: Struct, pointer: Value, name: str
@@ -195,7 +192,7 @@ def _get(
     kind = struct.type_of(slot)
 
     def word(i: int = 0, of: ir.Type = _WORD) -> Value:
-        loaded = builder.load(_at(builder, pointer, slot.offset + i, of), align=8)
+        loaded = builder.load(word_at(builder, pointer, slot.offset + i, of), align=8)
         if slot.kind in ("array", "objects", "object"):  # Only Python moves things, between calls.
             loaded.set_metadata("invariant.load", builder.module.add_metadata([]))
         return loaded
@@ -216,7 +213,7 @@ def _get(
         case "array" | "listed" | "objects":
             return _array(context, builder, kind, word)
         case "generator":
-            words = builder.bitcast(_at(builder, pointer, slot.offset), pointer.type)
+            words = builder.bitcast(word_at(builder, pointer, slot.offset), pointer.type)
             return cgutils.make_anonymous_struct(builder, [words])
         case "object":
             return word(of=pointer.type)
@@ -295,7 +292,7 @@ def _set(
         value = context.data_model_manager[kind].as_data(builder, value)
     else:
         raise TypeError(f"{name} cannot be assigned in compiled code")
-    builder.store(value, _at(builder, pointer, slot.offset, value.type), align=8)
+    builder.store(value, word_at(builder, pointer, slot.offset, value.type), align=8)
 
 
 def struct_at(struct: Struct) -> object:

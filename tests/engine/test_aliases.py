@@ -53,7 +53,7 @@ LOSING = [
     "new = self.V + 1\nif r: self.V = new\nnew[0] = 9",
     "self.V = new = self.V + 1; new[0] = 9",
     "new = self.V = self.V + 1; new[0] = 9",
-    "old = self.V\nmatch a:\n  case 1: self.decay()\nself.W += old",
+    "old = self.V\nmatch a:\n  case 0: pass\n  case 1: self.decay()\nself.W += old",
     "old = self.V\ntry: self.decay(); r / 0\nexcept ZeroDivisionError: self.V = old",
     "old = self.V\ntry: self.decay()\nfinally: self.W += old",
 ]
@@ -120,7 +120,7 @@ def test_a_method_that_would_lose_old_entries_is_refused(body, tmp_path):
         partial(rules.move, unchecked),
     )
     assert (learned(rules, rules()) != learned(rules, unchecked)).any()
-    with pytest.raises(TypeError, match=r"line [4-8] of .*rules.py: assigning self.*\.copy\(\)"):
+    with pytest.raises(TypeError, match=r"line [4568] of .*rules.py: assigning self.*\.copy\(\)"):
         type("Mine", (rules, Tables), {})
 
 
